@@ -1,0 +1,168 @@
+"""The reader of bracketed trees.
+
+Labelled trees are in Penn Treebank style, `(1 (2 not) (3 good))`. Trees to predict may also be
+written with square brackets and no labels, `[it [is [not good]]]`.
+"""
+
+import re
+from collections.abc import Iterable
+from pathlib import Path
+
+import numpy as np
+
+from msa_lib.data.forest import NEUTRAL, SENTIMENTS, UNLABELLED, Forest
+from msa_lib.data.splits import Splits, complete_splits
+from msa_lib.data.text_files import read_text, split_files
+from msa_lib.errors import DataError
+
+MAX_WORDS = 5_000
+
+# ASCII white space only: some of the treebank's words hold a no-break space.
+_LABELLED_TOKEN = re.compile(
+    r"\(\s*([^\s()]+)\s+([^\s()]+)\s*\)|\(\s*([^\s()]*)|(\)|[^\s()]+)", re.A
+)
+_PLAIN_TOKEN = re.compile(r"[\[\]]|[^\s\[\]]+", re.A)
+_LABELS = {str(index): index for index in range(len(SENTIMENTS))}
+_ESCAPES = {"-LRB-": "(", "-RRB-": ")", "-LSB-": "[", "-RSB-": "]", "-LCB-": "{", "-RCB-": "}"}
+
+
+class _Malformed(Exception):
+    """What is wrong with a tree; the caller adds where."""
+
+
+class _Builder:
+    """Collects nodes as their brackets close. It keeps its own stack, so depth costs nothing."""
+
+    def __init__(self) -> None:
+        self.words: list[str] = []
+        self.labels: list[int] = []
+        self.lengths: list[int] = []
+        self.heights: list[int] = []
+        self.roots: list[int] = []
+        self.unclosed: list[tuple[int, list[int]]] = []  # label, children so far
+
+    def open(self, label: int) -> None:
+        self.unclosed.append((label, []))
+        if len(self.unclosed) > MAX_WORDS:
+            raise _Malformed(f"the tree is nested over {MAX_WORDS:,} deep, the limit")
+
+    def word(self, label: int, word: str) -> None:
+        self.words.append(_ESCAPES.get(word) or word.replace("\\/", "/").replace("\\*", "*"))
+        self._add(label, length=1, height=0)
+
+    def close(self, needs_label: bool) -> None:
+        if not self.unclosed:
+            raise _Malformed("a closing bracket has no opening one")
+        label, children = self.unclosed.pop()
+        if len(children) == 1:  # a wrapper adds no phrase
+            if label not in (UNLABELLED, self.labels[-1]):
+                raise _Malformed(f"one phrase has two labels, {label} and {self.labels[-1]}")
+            self._attach()
+            return
+        if not children:
+            raise _Malformed("a bracket has no word in it, or no label before its word")
+        if needs_label and label == UNLABELLED:
+            raise _Malformed("a phrase has no label")
+        left, right = children
+        length = self.lengths[left] + self.lengths[right]
+        if length > MAX_WORDS:
+            raise _Malformed(f"the tree has over {MAX_WORDS:,} words, the limit")
+        self._add(label, length, 1 + max(self.heights[left], self.heights[right]))
+
+    def _add(self, label: int, length: int, height: int) -> None:
+        self.labels.append(label)
+        self.lengths.append(length)
+        self.heights.append(height)
+        self._attach()
+
+    def _attach(self) -> None:
+        siblings = self.unclosed[-1][1] if self.unclosed else self.roots
+        siblings.append(len(self.labels) - 1)
+        if self.unclosed and len(siblings) > 2:
+            raise _Malformed("a phrase has over two parts: trees must be binary, brackets closed")
+
+    def read_labelled(self, text: str) -> None:
+        for word_label, word, label, other in _LABELLED_TOKEN.findall(text):
+            if word:
+                self.word(_label(word_label), word)
+            elif other == ")":
+                self.close(needs_label=True)
+            elif other:
+                raise _Malformed(f"{other[:30]!r} is not in a bracket of its own, like (2 film)")
+            else:
+                self.open(_label(label) if label else UNLABELLED)
+
+    def read_plain(self, text: str) -> None:
+        for token in _PLAIN_TOKEN.findall(text):
+            if token == "[":
+                self.open(UNLABELLED)
+            elif token == "]":
+                self.close(needs_label=False)
+            else:
+                self.word(UNLABELLED, token)
+
+    def forest(self) -> Forest:
+        columns = (self.labels, self.lengths, self.heights, self.roots)
+        return Forest(
+            np.array(self.words, dtype=object), *(np.array(c, dtype=np.int64) for c in columns)
+        )
+
+
+def _label(text: str) -> int:
+    if text not in _LABELS:
+        raise _Malformed(f"the label {text[:30]!r} is not 0, 1, 2, 3 or 4")
+    return _LABELS[text]
+
+
+def parse_treebank(text: str, source: str = "text") -> Forest:
+    """Labelled trees. Each begins a line, and may go on over indented lines."""
+    builder = _Builder()
+    # Cutting at the margin keeps a missing bracket from being blamed on the next tree.
+    line = 1
+    for block in re.split(r"\n(?=[^\s)])", text):
+        try:
+            builder.read_labelled(block)
+            if builder.unclosed:
+                raise _Malformed("a bracket is never closed")
+        except _Malformed as error:
+            raise DataError(f"{source}, line {line}: {error}.") from None
+        line += block.count("\n") + 1
+    return builder.forest()
+
+
+def parse_trees(trees: Iterable[str], source: str = "input") -> Forest:
+    """Exactly one tree from each string, in either notation."""
+    builder = _Builder()
+    for row, text in enumerate(trees, start=1):
+        try:
+            if not isinstance(text, str):
+                raise _Malformed(f"expected a tree as text, not {type(text).__name__}")
+            read = builder.read_labelled if text.lstrip().startswith("(") else builder.read_plain
+            read(text)
+            if builder.unclosed:
+                raise _Malformed("a bracket is never closed")
+            if len(builder.roots) != row:
+                raise _Malformed("expected one binary tree, like [it [is [not good]]]")
+        except _Malformed as error:
+            raise DataError(f"{source}, row {row}: {error}.") from None
+    return builder.forest()
+
+
+def read_treebank(path: Path) -> Forest:
+    forest = parse_treebank(read_text(path), str(path))
+    if not len(forest):
+        raise DataError(f"{path} has no trees.")
+    return forest
+
+
+def read_tree_splits(path: Path) -> Splits[Forest]:
+    """A folder of train, dev and test files, or one file to be split."""
+    forests = {split: read_treebank(file) for split, file in split_files(path).items()}
+    labels = forests["train"].labels
+    if labels.min() >= NEUTRAL or labels.max() <= NEUTRAL:
+        # 0/1 or 0/1/2 labels would pass for shades of negative.
+        raise DataError(
+            f"{path}: the training labels run from {labels.min()} to {labels.max()}. They must "
+            "use 0 and 1 for negative, 2 for neutral, and 3 and 4 for positive."
+        )
+    return complete_splits(forests, str(path))

@@ -1,0 +1,1 @@
+"""Plain torch modules, one file or folder per paper."""

@@ -1,0 +1,1 @@
+"""Socher et al. (2013): recursive networks and their baselines."""

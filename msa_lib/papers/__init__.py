@@ -1,0 +1,1 @@
+"""Per paper: its variants, recipes, published figures and claims."""

@@ -1,0 +1,135 @@
+"""Labelling every node of a tree: fitting and running the paper's models."""
+
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import torch
+from torch import nn
+
+from msa_lib.data.forest import NEUTRAL, SENTIMENTS, Forest
+from msa_lib.data.vocabulary import Vocabulary
+from msa_lib.evaluation.metrics import Groups, Measure, accuracy
+from msa_lib.models.rntn.bags import BagOfWords, BagSettings, pair_codes
+from msa_lib.models.rntn.levels import TreeBatcher
+from msa_lib.training.device import to_device
+from msa_lib.training.task import Task, Variant
+
+NODES_PER_BATCH = 8_000  # when predicting
+
+
+@torch.no_grad()
+def node_probabilities(model: nn.Module, trees: TreeBatcher) -> np.ndarray:
+    """(nodes, classes), in the forest's order."""
+    model.eval()
+    forest = trees.forest
+    probabilities = [np.empty((0, len(SENTIMENTS)), np.float32)]
+    cuts = np.flatnonzero(np.diff(forest.roots // NODES_PER_BATCH)) + 1
+    if isinstance(model, BagOfWords):
+        return model(model.counts(forest, trees.word_ids)).softmax(dim=1).numpy()
+    device = next(model.parameters()).device
+    for indices in filter(len, np.split(np.arange(len(forest)), cuts)):
+        batch = to_device(trees.batch(indices), device)
+        probabilities.append(model(batch).float().softmax(dim=1)[batch.position].cpu().numpy())
+    return np.concatenate(probabilities)
+
+
+def leans_positive(probabilities: np.ndarray) -> np.ndarray:
+    """The two-class answer of a five-class model: the side with more probability."""
+    return probabilities[:, NEUTRAL + 1 :].sum(axis=1) > probabilities[:, :NEUTRAL].sum(axis=1)
+
+
+def table_measures(forest: Forest, fine: np.ndarray, positive: np.ndarray) -> dict[str, Measure]:
+    """The four columns of the paper's Table 1. The binary ones leave out neutral nodes."""
+    gold, groups, roots = forest.labels, Groups(forest.tree_of, len(forest)), forest.roots
+    polar, polar_roots = np.flatnonzero(gold != NEUTRAL), roots[gold[roots] != NEUTRAL]
+    return {
+        "acc5_all": accuracy(gold, fine, groups),
+        "acc5_root": accuracy(gold[roots], fine[roots], groups[roots]),
+        "acc2_all": accuracy(gold[polar] > NEUTRAL, positive[polar], groups[polar]),
+        "acc2_root": accuracy(
+            gold[polar_roots] > NEUTRAL, positive[polar_roots], groups[polar_roots]
+        ),
+    }
+
+
+class TreeTask(Task):
+    chapter = "rntn"
+
+    def __init__(self, train: Forest, validation: Forest) -> None:
+        super().__init__(train, validation)
+        self.vocabulary = Vocabulary.of(train.words)
+        self.train = TreeBatcher(train, self.vocabulary)
+        self.validation = TreeBatcher(validation, self.vocabulary)
+
+    def build(self, variant: Variant) -> nn.Module:
+        model = variant.architecture(len(self.vocabulary), variant.settings)
+        if isinstance(model, BagOfWords) and model.settings.bigrams:
+            model.use_pairs(self._pairs)
+        return model
+
+    def batcher(self, variant: Variant) -> TreeBatcher:
+        return self.train
+
+    def validate(self, model: nn.Module) -> dict[str, float]:
+        """The score is the mean of the four accuracies: 1,101 roots alone are too noisy a guide."""
+        probabilities = node_probabilities(model, self.validation)
+        if not np.isfinite(probabilities).all():
+            return {"score": float("nan")}
+        fine, positive = probabilities.argmax(axis=1), leans_positive(probabilities)
+        measures = table_measures(self.validation.forest, fine, positive)
+        metrics = {name: m.value for name, m in measures.items() if np.isfinite(m.value)}
+        return metrics | {"score": float(np.mean(list(metrics.values())))}
+
+    def predict(self, model: nn.Module, examples: Forest) -> np.ndarray:
+        return node_probabilities(model, TreeBatcher(examples, self.vocabulary))
+
+    def extras(self) -> dict[str, Any]:
+        return {"vocabulary": self.vocabulary.words, "labels": list(SENTIMENTS)}
+
+    def solve(self, variant: Variant) -> nn.Module:
+        model, settings, forest = self.build(variant), variant.settings, self.train.forest
+        assert isinstance(model, BagOfWords)
+        if settings.examples == "sentences":
+            nodes, weights = forest.roots, np.ones(len(forest))
+        else:
+            nodes, repeats = self._distinct_nodes
+            weights = repeats if settings.examples == "nodes" else np.ones(len(nodes))
+        counts, labels = model.counts(forest, self.train.word_ids)[nodes], forest.labels[nodes]
+        weights = weights * forest.lengths[nodes] ** float(settings.length_power)
+        classes, weight, bias = _solve_linear(settings, counts, labels, weights)
+        model.bias.fill_(-1e4)  # a class that training lacks is never predicted
+        model.weight[classes] = torch.as_tensor(weight, dtype=torch.float32)
+        model.bias[classes] = torch.as_tensor(bias, dtype=torch.float32)
+        return model
+
+    @cached_property
+    def _distinct_nodes(self) -> tuple[np.ndarray, np.ndarray]:
+        """One node for each distinct phrase and label, and how often it occurs."""
+        forest = self.train.forest
+        keys = forest.phrase_ids({}) * len(SENTIMENTS) + forest.labels
+        _, nodes, repeats = np.unique(keys, return_index=True, return_counts=True)
+        return nodes, repeats
+
+    @cached_property
+    def _pairs(self) -> np.ndarray:
+        forest = self.train.forest
+        codes = pair_codes(self.train.word_ids, len(self.vocabulary))
+        return np.unique(np.delete(codes, forest.starts[forest.roots[1:]] - 1))  # none across trees
+
+
+def _solve_linear(
+    settings: BagSettings, counts: Any, labels: np.ndarray, weights: np.ndarray
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """The classes present, their (classes, features) weights and their biases."""
+    from sklearn.naive_bayes import MultinomialNB  # slow to import, and predicting needs neither
+    from sklearn.svm import LinearSVC
+
+    classes = np.unique(labels)
+    if settings.learner == "svm":
+        svm = LinearSVC(C=settings.strength, dual=True, tol=0.05, max_iter=10_000, random_state=0)
+        svm.fit(counts, labels, sample_weight=weights)
+        signs = np.array([-1, 1]) if len(classes) == 2 else np.ones(len(classes))  # one margin
+        return classes, signs[:, None] * svm.coef_, signs * svm.intercept_
+    bayes = MultinomialNB(alpha=settings.strength).fit(counts, labels, sample_weight=weights)
+    return classes, bayes.feature_log_prob_, bayes.class_log_prior_

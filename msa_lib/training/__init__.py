@@ -1,0 +1,1 @@
+"""Device and precision, batching, the one training loop, saved models and grids of fits."""

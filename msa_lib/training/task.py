@@ -1,0 +1,72 @@
+"""What a paper tells the library: its variants, and how to build, validate and predict them."""
+
+from abc import ABC, abstractmethod
+from dataclasses import asdict, dataclass, replace
+from typing import Any, Self
+
+import numpy as np
+import torch
+from torch import nn
+
+from msa_lib.data.splits import Examples
+from msa_lib.training.batching import Batcher
+from msa_lib.training.recipe import Recipe
+
+
+@dataclass(frozen=True)
+class Variant:
+    """One row of a results table."""
+
+    architecture: type[nn.Module]
+    settings: Any  # the architecture's dataclass
+    recipe: Recipe | None = None  # None for a model that is solved, not trained by the loop
+
+    def with_settings(self, **changes: Any) -> Self:
+        return replace(self, settings=replace(self.settings, **changes))
+
+    def with_recipe(self, **changes: Any) -> Self:
+        return replace(self, recipe=replace(self.recipe, **changes)) if self.recipe else self
+
+    def describe(self) -> dict[str, Any]:
+        return {
+            "architecture": self.architecture.__name__,
+            "model": asdict(self.settings),
+            "recipe": asdict(self.recipe) if self.recipe else None,
+        }
+
+
+class Task(ABC):
+    """Holds the training and validation splits. It never sees the test split before `predict`."""
+
+    chapter: str
+
+    def __init__(self, train: Examples, validation: Examples) -> None:
+        self.fingerprint = [train.fingerprint(), validation.fingerprint()]
+
+    @abstractmethod
+    def build(self, variant: Variant) -> nn.Module:
+        """A model that has not been trained."""
+
+    @abstractmethod
+    def solve(self, variant: Variant) -> nn.Module:
+        """The fitted model of a variant that has no recipe."""
+
+    @abstractmethod
+    def batcher(self, variant: Variant) -> Batcher:
+        """The training examples."""
+
+    @abstractmethod
+    def validate(self, model: nn.Module) -> dict[str, float]:
+        """Validation metrics, with the one to maximise under "score"."""
+
+    @abstractmethod
+    def predict(self, model: nn.Module, examples: Any) -> np.ndarray:
+        """The model's output for every scored item."""
+
+    @abstractmethod
+    def extras(self) -> dict[str, Any]:
+        """What a saved model needs besides its variant and weights: vocabulary, labels, scalers."""
+
+    def seeded_model(self, variant: Variant, seed: int) -> nn.Module:
+        torch.manual_seed(seed)
+        return self.build(variant)

@@ -1,0 +1,108 @@
+"""The search behind `msa_lib/papers/rntn/variants.py`. It scores the validation split only.
+
+    python tuning/rntn.py
+
+Every trial goes into `rntn.json` beside this file as it ends, and is not run again.
+"""
+
+import json
+from functools import cache, partial
+from multiprocessing import get_context
+from pathlib import Path
+
+import torch
+from sklearn.model_selection import ParameterGrid, ParameterSampler
+
+from msa_lib.data.catalogue import load_dataset
+from msa_lib.errors import TrainingError
+from msa_lib.files import replacing
+from msa_lib.models.rntn.bags import BagOfWords, BagSettings
+from msa_lib.models.rntn.recursive import MVRNN, RNN, RNTN, VecAvg
+from msa_lib.papers.rntn.recipes import adagrad, tuned
+from msa_lib.papers.rntn.task import TreeTask
+from msa_lib.training.loop import Trainer
+from msa_lib.training.task import Variant
+
+LOG = Path(__file__).with_suffix(".json")
+TRIALS = 16
+SHARED = {
+    "word_rate": [0.005, 0.01, 0.02],
+    "rate": [0.002, 0.003, 0.006],
+    "word_decay": [0.0, 0.1, 0.3],
+    "word_dropout": [0.2, 0.3, 0.4],
+    "node_dropout": [0.1, 0.2, 0.3],
+    "length_power": [-0.3, 0.0, 0.3],
+}
+NETWORKS = {  # the architecture, and the values of `extra_rate`
+    "rntn": (RNTN, [3e-5, 1e-4, 3e-4]),
+    "rnn": (RNN, [0.0]),
+    "vecavg": (VecAvg, [0.0]),
+    "mv-rnn": (MVRNN, [3e-4, 1e-3, 3e-3]),
+}
+
+
+def bag(fixed, **options):
+    return Variant(BagOfWords, BagSettings(**fixed, **options))
+
+
+def searches():
+    """For each variant: the function that makes it, and the options to try."""
+    found = {}
+    for name, (network, extra_rates) in NETWORKS.items():
+        space = SHARED | {"extra_rate": extra_rates}
+        trials = list(ParameterSampler(space, TRIALS, random_state=0))
+        found[name] = partial(tuned, network), trials
+        if network is not VecAvg:
+            found[f"{name}-linear"] = partial(tuned, network, tanh=False), trials[:4]
+        rates = ParameterGrid({"rate": [0.01, 0.03, 0.1], "l2": [1e-4, 1e-2]})
+        found[f"{name}-adagrad"] = partial(adagrad, network), list(rates)
+    for name, bigrams in {"nb": False, "binb": True}.items():
+        space = {"strength": [0.3, 1.0, 3.0, 10.0], "examples": ["nodes", "phrases"]}
+        trials = ParameterGrid(space | {"length_power": [0.0, 0.3]})
+        found[name] = partial(bag, {"bigrams": bigrams}), list(trials)
+    space = {"strength": [0.1, 0.3, 1.0, 3.0], "examples": ["nodes", "phrases"]}
+    trials = ParameterGrid(space | {"unit_length": [False, True]})
+    found["svm"] = partial(bag, {"learner": "svm"}), list(trials)
+    return found
+
+
+@cache
+def sst_task():
+    splits = load_dataset("sst")
+    return TreeTask(splits.train, splits.validation)
+
+
+def run(trial):
+    torch.set_num_threads(1)
+    task, variant = sst_task(), searches()[trial["model"]][0](**trial["options"])
+    if variant.recipe is None:
+        metrics = task.validate(task.solve(variant))
+    else:
+        trainer = Trainer(task.seeded_model(variant, 0), variant.recipe, torch.device("cpu"))
+        try:
+            history = trainer.fit(task.train, task.validate)
+        except TrainingError:
+            return trial | {"validation": None}  # it diverged
+        metrics = history.best | {"epoch": history.best_epoch}
+    return trial | {"validation": {name: round(value, 2) for name, value in metrics.items()}}
+
+
+def main():
+    log = json.loads(LOG.read_text()) if LOG.exists() else []
+    done = [(trial["model"], trial["options"]) for trial in log]
+    waiting = [
+        {"model": name, "options": options}
+        for name, (_, trials) in searches().items()
+        for options in trials
+        if (name, options) not in done
+    ]
+    with get_context("spawn").Pool(torch.get_num_threads()) as pool:
+        for trial in pool.imap(run, waiting):
+            log.append(trial)
+            print(trial, flush=True)
+            with replacing(LOG) as file:
+                file.write_text("[\n" + ",\n".join(map(json.dumps, log)) + "\n]\n")
+
+
+if __name__ == "__main__":
+    main()
