@@ -60,9 +60,13 @@ def searches():
         space = {"strength": [0.3, 1.0, 3.0, 10.0], "examples": ["nodes", "phrases"]}
         trials = ParameterGrid(space | {"length_power": [0.0, 0.3]})
         found[name] = partial(bag, {"bigrams": bigrams}), list(trials)
-    space = {"strength": [0.1, 0.3, 1.0, 3.0], "examples": ["nodes", "phrases"]}
-    trials = ParameterGrid(space | {"unit_length": [False, True]})
-    found["svm"] = partial(bag, {"learner": "svm"}), list(trials)
+    # Distinct phrases only: weighted by their repeats, the solver takes minutes to converge.
+    scales = [
+        {"unit_length": [True], "strength": [0.1, 0.3, 1.0, 3.0]},
+        {"unit_length": [False], "strength": [0.003, 0.01, 0.03, 0.1]},
+    ]
+    trials = ParameterGrid([scale | {"length_power": [-0.5, 0.0]} for scale in scales])
+    found["svm"] = partial(bag, {"learner": "svm", "examples": "phrases"}), list(trials)
     return found
 
 

@@ -5,7 +5,7 @@ written with square brackets and no labels, `[it [is [not good]]]`.
 """
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 
 import numpy as np
@@ -114,42 +114,50 @@ def _label(text: str) -> int:
     return _LABELS[text]
 
 
-def parse_treebank(text: str, source: str = "text") -> Forest:
-    """Labelled trees. Each begins a line, and may go on over indented lines."""
+def tree_texts(text: str) -> dict[int, str]:
+    """The trees of a file by their first line. A tree may go on over indented lines."""
+    trees: dict[int, list[str]] = {}
+    lines: list[str] = []
+    depth = 0
+    for number, line in enumerate(text.split("\n"), start=1):
+        if not line.strip():
+            continue
+        # A line at the margin starts a tree, so a missing bracket is not blamed on the next one.
+        if depth <= 0 or line[0] not in " \t)":
+            lines = trees[number] = []
+            depth = 0
+        lines.append(line.strip())
+        depth += line.count("(") - line.count(")")
+    return {number: " ".join(lines) for number, lines in trees.items()}
+
+
+def parse_trees(
+    trees: Iterable[str] | Mapping[int, str], source: str = "input", need_labels: bool = False
+) -> Forest:
+    """One tree from each string. A mapping gives their line numbers, for error messages."""
     builder = _Builder()
-    # Cutting at the margin keeps a missing bracket from being blamed on the next tree.
-    line = 1
-    for block in re.split(r"\n(?=[^\s)])", text):
+    numbered = trees.items() if isinstance(trees, Mapping) else enumerate(trees, start=1)
+    for count, (line, text) in enumerate(numbered, start=1):
         try:
-            builder.read_labelled(block)
+            opening = text.lstrip()[:1] if isinstance(text, str) else None
+            if opening == "(":
+                builder.read_labelled(text)
+            elif opening == "[" and not need_labels:
+                builder.read_plain(text)
+            else:
+                example = "(1 (2 not) (3 good))" if need_labels else "[it [is [not good]]]"
+                raise _Malformed(f"expected a tree like {example}, found {str(text)[:30]!r}")
             if builder.unclosed:
                 raise _Malformed("a bracket is never closed")
+            if len(builder.roots) != count:
+                raise _Malformed("more follows the end of the tree; give each tree its own line")
         except _Malformed as error:
             raise DataError(f"{source}, line {line}: {error}.") from None
-        line += block.count("\n") + 1
-    return builder.forest()
-
-
-def parse_trees(trees: Iterable[str], source: str = "input") -> Forest:
-    """Exactly one tree from each string, in either notation."""
-    builder = _Builder()
-    for row, text in enumerate(trees, start=1):
-        try:
-            if not isinstance(text, str):
-                raise _Malformed(f"expected a tree as text, not {type(text).__name__}")
-            read = builder.read_labelled if text.lstrip().startswith("(") else builder.read_plain
-            read(text)
-            if builder.unclosed:
-                raise _Malformed("a bracket is never closed")
-            if len(builder.roots) != row:
-                raise _Malformed("expected one binary tree, like [it [is [not good]]]")
-        except _Malformed as error:
-            raise DataError(f"{source}, row {row}: {error}.") from None
     return builder.forest()
 
 
 def read_treebank(path: Path) -> Forest:
-    forest = parse_treebank(read_text(path), str(path))
+    forest = parse_trees(tree_texts(read_text(path)), str(path), need_labels=True)
     if not len(forest):
         raise DataError(f"{path} has no trees.")
     return forest

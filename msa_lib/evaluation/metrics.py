@@ -1,14 +1,16 @@
 """Metrics, kept as sums over groups so that the groups can be resampled."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import partial
+from typing import Literal
 
 import numpy as np
 
 
 @dataclass(frozen=True)
 class Measure:
-    """One fit's score on one metric, before the groups (sentences, dialogues, videos) are pooled."""
+    """One fit's score on one metric, before its groups (sentences, dialogues) are pooled."""
 
     sums: np.ndarray  # (groups, k)
     formula: Callable[[np.ndarray], np.ndarray]  # (..., k) pooled sums -> (...) scores
@@ -44,6 +46,43 @@ def share(hits: np.ndarray, groups: Groups) -> Measure:
 
 def accuracy(gold: np.ndarray, predicted: np.ndarray, groups: Groups) -> Measure:
     return share(gold == predicted, groups)
+
+
+def f1(
+    gold: np.ndarray,
+    predicted: np.ndarray,
+    groups: Groups,
+    average: Literal["macro", "weighted", "micro"],
+    classes: Sequence[int],
+) -> Measure:
+    """F1 in percent over `classes`. Items of other classes still count as errors against them."""
+    sums = [
+        groups.total(hits)
+        for label in classes
+        for hits in ((gold == label) & (predicted == label), gold == label, predicted == label)
+    ]
+    return Measure(np.stack(sums, axis=1), partial(_f1, average))
+
+
+def correlation(gold: np.ndarray, predicted: np.ndarray, groups: Groups) -> Measure:
+    """Pearson's r."""
+    x, y = gold - gold.mean(dtype=float), predicted - predicted.mean(dtype=float)
+    sums = [groups.total(values) for values in (None, x, y, x * x, y * y, x * y)]
+    return Measure(np.stack(sums, axis=1), _pearson)
+
+
+def _f1(average: str, sums: np.ndarray) -> np.ndarray:
+    right, true, guessed = sums[..., 0::3], sums[..., 1::3], sums[..., 2::3]  # (..., classes)
+    per_class = 200 * right / np.maximum(true + guessed, 1)
+    # Micro F1 is the mean of the classes' F1, weighted by their denominators.
+    weights = {"macro": true + guessed > 0, "weighted": true, "micro": true + guessed}[average]
+    return (per_class * weights).sum(axis=-1) / np.maximum(weights.sum(axis=-1), 1)
+
+
+def _pearson(sums: np.ndarray) -> np.ndarray:
+    n, x, y, xx, yy, xy = np.moveaxis(sums, -1, 0)
+    with np.errstate(invalid="ignore", divide="ignore"):
+        return (n * xy - x * y) / np.sqrt((n * xx - x * x) * (n * yy - y * y))
 
 
 def _ratio(sums: np.ndarray) -> np.ndarray:

@@ -34,15 +34,6 @@ def reduced_precision(device: torch.device) -> torch.dtype | None:
     return None
 
 
-def keep_freed_memory() -> None:
-    """Stop glibc from handing each step's few megabytes back to the system.
-
-    Faulting them in again took a third of an RNTN epoch. glibc keeps up to twice the largest block
-    (under 32 MB) that it has seen freed, so show it one. Other allocators are unaffected.
-    """
-    torch.empty(31 << 20, dtype=torch.uint8)
-
-
 def to_device(batch: Batch, device: torch.device) -> Batch:
     """Move a named tuple's tensors. To CUDA they go pinned, so the host does not wait."""
     if device.type == "cpu":

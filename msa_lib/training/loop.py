@@ -16,7 +16,7 @@ from msa_lib.files import replacing
 from msa_lib.progress import progress_bar
 from msa_lib.training import averaging
 from msa_lib.training.batching import Batcher, shuffled_batches
-from msa_lib.training.device import keep_freed_memory, reduced_precision, to_device
+from msa_lib.training.device import reduced_precision, to_device
 from msa_lib.training.optimiser import Optimiser
 from msa_lib.training.recipe import Recipe
 
@@ -48,7 +48,6 @@ class Trainer:
     """A model, whose `loss(batch)` is a mean over examples, with all that changes as it trains."""
 
     def __init__(self, model: nn.Module, recipe: Recipe, device: torch.device) -> None:
-        keep_freed_memory()
         self.model: Any = model.to(device)
         self.recipe, self.device = recipe, device
         self.optimiser = Optimiser(model, recipe)

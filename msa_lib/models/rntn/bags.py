@@ -32,25 +32,22 @@ class BagOfWords(nn.Module):
         super().__init__()
         self.n_words, self.settings = n_words, settings
         self.register_buffer("pairs", torch.zeros(0, dtype=torch.int64))  # sorted codes
-        self.register_buffer("weight", torch.zeros(len(SENTIMENTS), n_words))
+        self.register_buffer("weight", torch.zeros(len(SENTIMENTS), n_words - 1))
         self.register_buffer("bias", torch.zeros(len(SENTIMENTS)))
 
     def use_pairs(self, codes: np.ndarray | torch.Tensor) -> None:
         """Count these word pairs too: sorted values of `pair_codes`."""
         self.pairs = torch.as_tensor(codes).clone()
-        self.weight = torch.zeros(len(SENTIMENTS), self.n_words + len(codes))
+        self.weight = torch.zeros(len(SENTIMENTS), self.n_words - 1 + len(codes))
 
     def counts(self, forest: Forest, word_ids: np.ndarray) -> sparse.csr_matrix:
         """(nodes, words + pairs) how often each known word and pair is in each phrase."""
-        counts = _span_counts(word_ids, forest.starts, forest.lengths, self.n_words)[:, 1:]
-        blocks = [sparse.csr_matrix((len(forest.lengths), 1)), counts]  # unknown words count for 0
+        blocks = [_span_counts(word_ids, forest.starts, forest.lengths, self.n_words)]
         if len(self.pairs):
             pairs, codes = self.pairs.cpu().numpy(), pair_codes(word_ids, self.n_words)
             found = np.searchsorted(pairs, codes).clip(max=len(pairs) - 1)
             ids = np.where(pairs[found] == codes, found + 1, 0)
-            blocks.append(
-                _span_counts(ids, forest.starts, forest.lengths - 1, len(pairs) + 1)[:, 1:]
-            )
+            blocks.append(_span_counts(ids, forest.starts, forest.lengths - 1, len(pairs) + 1))
         bags = sparse.hstack(blocks, format="csr")
         if self.settings.unit_length:
             norms = sparse.linalg.norm(bags, axis=1).clip(min=1)
@@ -74,4 +71,4 @@ def _span_counts(
     ends = np.concatenate([[0], np.cumsum(lengths)])
     counts = sparse.csr_matrix((np.ones(len(columns)), columns, ends), (len(starts), width))
     counts.sum_duplicates()
-    return counts
+    return counts[:, 1:]  # id 0 is whatever training lacked

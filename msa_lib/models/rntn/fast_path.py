@@ -4,17 +4,22 @@ With x = [b; c] and S[k] = V[k] + V[k]^T, the pre-activation is z_k = (S[k] x) .
 Given the error delta at z:
 
     dE/dx    = W^T delta + sum_k delta_k S[k] x      S[k] x is kept from the forward pass
-    dE/dV[k] = delta_k x x^T                         one product for the whole batch, on half of x x^T
+    dE/dV[k] = delta_k x x^T                         one product a batch, on half of x x^T
 """
 
 from functools import cache
 from typing import Any
 
 import torch
+import torch.nn.functional as F
 from torch import Tensor
 from torch.autograd.function import once_differentiable
 
 from msa_lib.models.rntn.levels import TreeBatch, node_buffer
+
+_ONEDNN = (
+    torch.backends.mkldnn.is_available() and torch.backends.cpu.get_cpu_capability() == "AVX512"
+)
 
 
 def fast_fold(
@@ -45,7 +50,7 @@ class _FastFold(torch.autograd.Function):
             x = nodes.index_select(0, children).view(-1, 2 * d)
             torch.addmm(bias, x, W_T, out=z)
             if S is not None:
-                Sx = (x @ S).view(-1, d, 2 * d)
+                Sx = _product(x, S).view(-1, d, 2 * d)
                 z.unsqueeze(1).baddbmm_(x.unsqueeze(1), Sx.mT, alpha=0.5)
                 if for_backward:
                     ctx.slices.append(Sx)
@@ -84,11 +89,23 @@ def _tensor_gradient(delta: Tensor, x: Tensor) -> Tensor:
     x x^T is symmetric, so its first d + 1 diagonals, wrapped round, hold every product.
     """
     d = delta.shape[1]
-    shifted = torch.cat([x, x[:, :d]], dim=1).unfold(1, 2 * d, 1)  # (n, d + 1, 2d)
-    products = x.new_empty(shifted.shape)
-    torch.mul(shifted, x.unsqueeze(1), out=products)
-    halves = delta.T @ products.flatten(1)  # (d, (d + 1) * 2d)
+    spare = (0, 0, 0, -len(x) % 32)  # zero rows, so that few shapes recur
+    x, delta = F.pad(x, spare), F.pad(delta, spare)
+    columns = torch.cat([x.T, x.T[:d]])  # (3d, n)
+    shifted = columns.unfold(0, 2 * d, 1).mT  # (d + 1, 2d, n)
+    products = torch.mul(shifted, columns[: 2 * d], out=x.new_empty(shifted.shape))
+    halves = _product(products.flatten(0, 1), delta).T.contiguous()  # (d, (d + 1) * 2d)
     return halves.gather(1, _wrapped_diagonals(d, x.device).expand(d, -1)).view(d, 2 * d, 2 * d)
+
+
+def _product(a: Tensor, b: Tensor) -> Tensor:
+    """`a @ b`. On an AMD CPU with AVX-512, oneDNN is twice as fast at it as torch's default, MKL."""
+    rows = len(a)
+    if not (_ONEDNN and a.is_cpu and a.dtype == torch.float32 and rows >= 12 and a.numel()):
+        return a @ b
+    if rows % 4:  # it compiles and keeps a kernel for every shape
+        a = F.pad(a, (0, 0, 0, -rows % 4))
+    return torch.ops.mkldnn._linear_pointwise.default(a, b.T, None, "none", [], "")[:rows]
 
 
 @cache

@@ -1,0 +1,46 @@
+PYTHON ?= python3
+BIN := .venv/bin
+READY := .venv/.installed
+
+# nbval runs in book/, so a mirror given as a relative folder is made absolute first.
+ifneq ($(shell test -d "$(MSA_DATA_MIRROR)" && echo folder),)
+override MSA_DATA_MIRROR := $(shell cd "$(MSA_DATA_MIRROR)" && pwd)
+export MSA_DATA_MIRROR
+endif
+
+.PHONY: demo install lint test test-slow test-all book validate record bench
+
+demo: $(READY)
+	$(BIN)/python -m tools.book demo
+
+install: $(READY)
+
+$(READY): requirements.txt pyproject.toml
+	test -x $(BIN)/python || $(PYTHON) -m venv .venv
+	$(BIN)/python -m pip install --quiet -r requirements.txt
+	touch $@
+
+lint: $(READY)
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+
+test: lint
+	$(BIN)/pytest -m "not slow"
+
+test-slow: $(READY)
+	$(BIN)/pytest -m slow
+
+test-all: test test-slow
+
+book: $(READY)
+	$(BIN)/python -m tools.book run
+
+validate: $(READY)
+	$(BIN)/pytest --nbval --nbval-current-env book/*.ipynb
+
+record: $(READY)
+	$(BIN)/python -m tools.book record $(CHAPTER)
+
+bench: $(READY)
+	$(BIN)/python -m benchmarks.rntn

@@ -1,0 +1,19 @@
+title: Sentiment papers, re-run
+author: The msa_lib authors
+copyright: "2027"
+only_build_toc_files: true
+exclude_patterns: [".*", "**/.*", _build, runs, "**/runs", tests, msa_lib]
+execute:
+  execute_notebooks: "off"
+# No repository address is set, and jupyter-book would fill in its own: so no launch buttons.
+repository:
+  url: ""
+launch_buttons:
+  binderhub_url: ""
+  colab_url: ""
+sphinx:
+  config:
+    html_static_path: [book/_static]
+    html_css_files: [book.css]
+    mathjax_path: tex-svg-full.js
+    nb_render_markdown_format: myst

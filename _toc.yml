@@ -1,0 +1,15 @@
+format: jb-book
+root: book/intro
+parts:
+  - caption: Papers
+    chapters:
+      - file: book/rntn
+  - caption: Guide
+    chapters:
+      - file: book/guide/running
+      - file: book/guide/data
+      - file: book/guide/protocol
+      - file: book/guide/training
+      - file: book/guide/formats
+      - file: book/guide/speed
+      - file: book/guide/contributing

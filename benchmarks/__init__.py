@@ -1,0 +1,1 @@
+"""Timings, and the plain references that they and the tests compare with."""

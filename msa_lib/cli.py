@@ -1,0 +1,113 @@
+"""The `msa` command. Each subcommand imports what it needs, so that `--help` is instant."""
+
+import argparse
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+
+from msa_lib.errors import DataError, MsaError, SettingError
+
+
+def run(arguments: argparse.Namespace) -> None:
+    from msa_lib.notebook.execute import chapters, execute, write_notebook, write_report
+    from msa_lib.notebook.parameters import output_folder, typed_parameters
+
+    chapter = arguments.chapter
+    if chapter not in chapters():
+        raise SettingError(f"No chapter {chapter!r}. Choose from: {', '.join(chapters())}.")
+    parameters = typed_parameters(chapters()[chapter], arguments.parameters)
+    if arguments.out and "output_dir" in parameters:
+        raise SettingError("Give --out or output_dir, not both.")
+    folder = output_folder(chapter, arguments.out or parameters.get("output_dir"))
+    notebook = execute(chapters()[chapter], parameters | {"output_dir": str(folder)})
+    write_notebook(notebook, folder / f"{chapter}.ipynb")
+    write_report(notebook, folder / "report.html")
+    print(f"Wrote report.html, {chapter}.ipynb, results.json and model/ in {folder}")
+
+
+def predict(arguments: argparse.Namespace) -> None:
+    from msa_lib import load
+    from msa_lib.files import replacing
+
+    if arguments.out and arguments.out.resolve() == arguments.input.resolve():
+        raise SettingError("--out is the input file, which would be lost.")
+    table = load(arguments.model, arguments.device).predict_file(arguments.input)
+    if arguments.out:
+        with replacing(arguments.out) as partial:
+            table.to_csv(partial, index=False, float_format="%.6f")
+    else:
+        table.to_csv(sys.stdout, index=False, float_format="%.6f")
+
+
+def list_data(arguments: argparse.Namespace) -> None:
+    from msa_lib.data.catalogue import CATALOGUE, SAMPLE
+
+    for name, entry in CATALOGUE.items():
+        state = "cached" if all(file.is_cached() for file in entry.files) else "not fetched"
+        print(f"{name}: {entry.title} ({state})\n  by {entry.made_by}\n  {entry.terms}")
+    print(f"{SAMPLE}: a few model-written examples, bundled for trying things out")
+
+
+def fetch_data(arguments: argparse.Namespace) -> None:
+    from msa_lib.data.catalogue import CATALOGUE
+
+    if arguments.name not in CATALOGUE:
+        raise DataError(f"No data set {arguments.name!r}. Choose from: {', '.join(CATALOGUE)}.")
+    print(CATALOGUE[arguments.name].fetch())
+
+
+def check_data(arguments: argparse.Namespace) -> None:
+    from msa_lib.data.catalogue import load_dataset
+    from msa_lib.figures.tables import splits_frame
+
+    splits = load_dataset(arguments.dataset)
+    print(splits_frame(splits.describe()).to_string())
+    for name in splits.cut_from_training:
+        print(f"There was no {name} split, so one was cut from training.")
+
+
+def _parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(prog="msa", description="Re-run and test sentiment papers.")
+    commands = parser.add_subparsers(required=True, metavar="COMMAND")
+
+    command = commands.add_parser("run", help="run a chapter; write its report, results and model")
+    command.add_argument("chapter", metavar="CHAPTER")
+    command.add_argument(
+        "-p", dest="parameters", nargs=2, action="append", default=[], metavar=("NAME", "VALUE"),
+        help="set one of the chapter's parameters",
+    )  # fmt: skip
+    command.add_argument("--out", metavar="DIR", help="default: a new folder in runs/")
+    command.set_defaults(action=run)
+
+    command = commands.add_parser("predict", help="label each tree of a file with a saved model")
+    command.add_argument("model", metavar="MODEL_DIR")
+    command.add_argument("input", metavar="INPUT", type=Path, help="trees like [it [is good]]")
+    command.add_argument("--out", metavar="FILE", type=Path, help="a CSV file; default: stdout")
+    command.add_argument("--device", default="cpu", help="auto, cpu, cuda, cuda:N or mps")
+    command.set_defaults(action=predict)
+
+    data = commands.add_parser("data", help="list, fetch and check data sets")
+    actions = data.add_subparsers(required=True, metavar="ACTION")
+    actions.add_parser("list", help="show the catalogue").set_defaults(action=list_data)
+    command = actions.add_parser("fetch", help="download a data set into the cache")
+    command.add_argument("name", metavar="NAME")
+    command.set_defaults(action=fetch_data)
+    command = actions.add_parser("check", help="show counts, labels and overlap between splits")
+    command.add_argument("dataset", metavar="NAME_OR_PATH")
+    command.set_defaults(action=check_data)
+    return parser
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    arguments = _parser().parse_args(argv)
+    try:
+        arguments.action(arguments)
+    except (MsaError, OSError) as error:
+        print(f"msa: {error}", file=sys.stderr)
+        return 1
+    except KeyboardInterrupt:
+        print(
+            "msa: stopped. The same command goes on from the last finished epoch.", file=sys.stderr
+        )
+        return 130
+    return 0

@@ -1,0 +1,89 @@
+"""Tables of data, scores and verdicts."""
+
+import html
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
+
+import pandas as pd
+
+from msa_lib.evaluation.records import Record
+
+
+def show_table(frame: pd.DataFrame, folded_under: str | None = None) -> None:
+    """Every row and column, as text: neither HTML nor maths in a cell is interpreted."""
+    from IPython.display import HTML, display
+
+    table = frame.to_html(
+        float_format="{:.3g}".format, border=0, na_rep="", justify="left", index_names=False
+    )
+    page = f'<div class="msa-table tex2jax_ignore mathjax_ignore">{table}</div>'
+    if folded_under:
+        page = f"<details><summary>{html.escape(folded_under)}</summary>{page}</details>"
+    display(HTML(page))
+
+
+def splits_frame(description: Mapping[str, Mapping[str, int]]) -> pd.DataFrame:
+    columns = {split: {k: f"{v:,}" for k, v in rows.items()} for split, rows in description.items()}
+    return pd.DataFrame(columns).fillna("")
+
+
+def scores_frame(
+    record: Record,
+    models: Iterable[str],
+    metrics: Sequence[str],
+    published: Mapping[str, Sequence[float]] | None = None,
+) -> pd.DataFrame:
+    """Mean ± the 95% interval's reach, then any published figure in brackets."""
+    rows: dict[str, dict[str, str]] = {}
+    for model in models:
+        rows[model] = {}
+        for column, metric in enumerate(metrics):
+            cell = ""
+            if metric in record["summary"][model]:
+                mean, low, high = record["summary"][model][metric]
+                cell = f"{mean:.1f} ± {(high - low) / 2:.1f}"
+            if published and model in published:
+                cell += f" ({published[model][column]:.1f})"
+            rows[model][metric] = cell
+    return pd.DataFrame.from_dict(rows, orient="index")
+
+
+def verdicts_frame(record: Record) -> pd.DataFrame:
+    rows = {}
+    for claim in record["claims"]:
+        outcomes = [comparison["outcome"] for comparison in claim["comparisons"]]
+        tally = " / ".join(str(outcomes.count(outcome)) for outcome in ("holds", "open", "fails"))
+        rows[claim["id"]] = {
+            "claim": claim["text"],
+            "verdict": claim["verdict"],
+            "hold / open / fail": claim.get("reason", tally),
+            "scope": claim["scope"],
+        }
+    return pd.DataFrame.from_dict(rows, orient="index")
+
+
+def comparisons_frame(record: Record) -> pd.DataFrame:
+    rows = [
+        {
+            "claim": claim["id"],
+            "of": comparison_name(comparison),
+            "metric": comparison["metric"],
+            "claimed": _claimed_range(comparison),
+            "measured": "{:.2f} [{:.2f}, {:.2f}]".format(
+                comparison["effect"], *comparison["interval"]
+            ),
+            "outcome": comparison["outcome"],
+        }
+        for claim in record["claims"]
+        for comparison in claim["comparisons"]
+    ]
+    return pd.DataFrame(rows).set_index("claim") if rows else pd.DataFrame()
+
+
+def comparison_name(comparison: Mapping[str, Any]) -> str:
+    return " \N{MINUS SIGN} ".join(filter(None, [comparison["a"], comparison["b"]]))
+
+
+def _claimed_range(comparison: Mapping[str, Any]) -> str:
+    bounds = {">": comparison["above"], "<": comparison["below"]}
+    return " and ".join(f"{sign} {bound:g}" for sign, bound in bounds.items() if bound is not None)

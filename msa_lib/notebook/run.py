@@ -1,0 +1,153 @@
+"""One run of a chapter: its checked parameters, and the results that it writes."""
+
+import math
+import shlex
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import torch
+
+from msa_lib.data.catalogue import CATALOGUE, SAMPLE
+from msa_lib.data.splits import Splits
+from msa_lib.errors import SettingError
+from msa_lib.evaluation.records import FORMAT, Answers, Record, provenance, summarise, write_record
+from msa_lib.evaluation.verdicts import Scores, judge
+from msa_lib.notebook.parameters import as_bool, as_count, output_folder
+from msa_lib.papers.paper import Paper
+from msa_lib.training.device import choose_device
+from msa_lib.training.grid import Fit
+from msa_lib.training.task import Variant
+
+# A small data set has few steps to an epoch, so on a user's data the recipe's limits are raised.
+PATIENCE_STEPS = 200
+MAX_PATIENCE_SPANS = 30
+
+
+class Run:
+    def __init__(
+        self,
+        paper: Paper,
+        *,
+        dataset: str,
+        budget: str = "quick",
+        models: str | None = None,
+        seeds: int | None = None,
+        epochs: int | None = None,
+        device: str = "auto",
+        gallery: bool = True,
+        output_dir: str | None = None,
+    ) -> None:
+        if budget not in ("quick", "full"):
+            raise SettingError(f"budget must be quick or full, not {budget!r}.")
+        self.paper, self.dataset, self.budget = paper, str(dataset), budget
+        self.names = self._chosen(models)
+        default_seeds = paper.full_seeds if budget == "full" else 1
+        self.seeds = default_seeds if seeds is None else as_count("seeds", seeds)
+        self.epochs = None if epochs is None else as_count("epochs", epochs)
+        self.device = choose_device(str(device))
+        self.gallery = as_bool("gallery", gallery)
+        self.folder = output_folder(paper.chapter, output_dir)
+        self.is_sample = self.dataset == SAMPLE
+        self.is_own_data = not self.is_sample and self.dataset not in CATALOGUE
+        given = {
+            "dataset": dataset,
+            "budget": budget,
+            "models": models,
+            "seeds": seeds,
+            "epochs": epochs,
+        }
+        options = [part for k, v in given.items() if v is not None for part in ("-p", k, str(v))]
+        self.command = shlex.join(["msa", "run", paper.chapter, *options])
+        # The run that the book's record comes from shows itself in the record's place.
+        as_recorded = (dataset, budget, models, seeds, epochs) == (
+            paper.dataset,
+            "full",
+            *[None] * 3,
+        )
+        self.makes_record = as_recorded
+
+    def _chosen(self, models: str | None) -> list[str]:
+        if models is None and self.budget == "quick":
+            return list(self.paper.quick)
+        names = [
+            name.strip().lower() for name in str("all" if models is None else models).split(",")
+        ]
+        if names == ["all"]:
+            return list(self.paper.variants)
+        if unknown := [name for name in names if name not in self.paper.variants]:
+            raise SettingError(
+                f"No model {unknown[0]!r}. Choose `all`, or from: {', '.join(self.paper.variants)}."
+            )
+        return names
+
+    def variants(self, n_train: int) -> dict[str, Variant]:
+        """The chosen variants, trained for as long as this data and these parameters ask."""
+        variants = {name: self.paper.variants[name] for name in self.names}
+        for name, variant in variants.items():
+            if variant.recipe and self.is_own_data:
+                steps = math.ceil(n_train / variant.recipe.batch_size)
+                patience = max(variant.recipe.patience, math.ceil(PATIENCE_STEPS / steps))
+                variant = variant.with_recipe(
+                    patience=patience, epochs=patience * MAX_PATIENCE_SPANS
+                )
+            variants[name] = variant.with_recipe(epochs=self.epochs) if self.epochs else variant
+        return variants
+
+    def main_fit(self, fits: Sequence[Fit]) -> Fit:
+        """The main model's best seed on validation. If it was not fitted, the best of any."""
+        candidates = [fit for fit in fits if fit.name == self.paper.main] or fits
+        return max(candidates, key=lambda fit: fit.history.best["score"])
+
+    def results(
+        self, splits: Splits[Any], fits: Sequence[Fit], scores: Scores, cases: Mapping[str, int]
+    ) -> Record:
+        on_cuda = self.device.type == "cuda"
+        accelerator = torch.cuda.get_device_name(self.device) if on_cuda else self.device.type
+        return {
+            "format": FORMAT,
+            "chapter": self.paper.chapter,
+            "dataset": self.dataset,
+            "budget": self.budget,
+            "provenance": provenance(
+                self.command, None if accelerator == "cpu" else accelerator, splits.fingerprints()
+            ),
+            "counts": splits.counts(),
+            "cases": dict(cases),
+            "runs": [self._run_entry(fit, scores) for fit in fits],
+            "summary": summarise(scores),
+            "claims": self._verdicts(fits, scores),
+        }
+
+    def save(self, results: Record, answers: Answers, fits: Sequence[Fit]) -> None:
+        self.main_fit(fits).save(self.folder / "model")
+        write_record(self.folder / "results.json", results, answers)
+
+    def _run_entry(self, fit: Fit, scores: Scores) -> dict[str, Any]:
+        test = {metric: scores[fit.name][fit.seed][metric].value for metric in self.paper.metrics}
+        return {
+            "model": fit.name,
+            "seed": fit.seed,
+            "epochs": len(fit.history.epochs),
+            "best_epoch": fit.history.best_epoch,
+            "seconds": round(fit.history.seconds, 2),
+            "settings": fit.variant.describe(),
+            "validation": _rounded(fit.history.best),
+            "test": _rounded(test),
+        }
+
+    def _verdicts(self, fits: Sequence[Fit], scores: Scores) -> list[dict[str, Any]]:
+        seeds = Counter(fit.name for fit in fits if fit.variant.recipe)
+        verdicts = []
+        for claim in self.paper.claims:
+            reason = ""
+            if self.is_sample:
+                reason = "the model-written sample is no evidence"
+            elif any(seeds[model] == 1 for c in claim.comparisons for model in c.models):
+                reason = "needs at least 2 seeds, to tell a model from its luck"
+            verdicts.append(judge(claim, scores, self.dataset, reason))
+        return verdicts
+
+
+def _rounded(metrics: Mapping[str, float]) -> dict[str, float]:
+    return {name: round(value, 4) for name, value in metrics.items() if not math.isnan(value)}

@@ -1,0 +1,65 @@
+"""Using a saved model on parsed sentences."""
+
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import torch
+
+from msa_lib.data.text_files import read_text
+from msa_lib.data.treebank import parse_trees, tree_texts
+from msa_lib.data.vocabulary import Vocabulary
+from msa_lib.errors import DataError, FormatError
+from msa_lib.models.rntn.bags import BagOfWords, BagSettings
+from msa_lib.models.rntn.levels import TreeBatcher
+from msa_lib.models.rntn.recursive import MVRNN, RNN, RNTN, RecursiveSettings, VecAvg
+from msa_lib.papers.rntn.task import node_probabilities
+
+_NETWORKS = {network.__name__: network for network in (VecAvg, RNN, MVRNN, RNTN)}
+
+
+class TreePredictor:
+    def __init__(
+        self, description: dict[str, Any], weights: dict[str, torch.Tensor], device: torch.device
+    ) -> None:
+        self.vocabulary, self.labels = Vocabulary(description["vocabulary"]), description["labels"]
+        architecture, settings = description["architecture"], description["model"]
+        self.model: torch.nn.Module
+        with torch.device("meta"):  # nothing is allocated until the shapes are seen to agree
+            if architecture == BagOfWords.__name__:
+                self.model = bag = BagOfWords(len(self.vocabulary), BagSettings(**settings))
+                bag.use_pairs(weights["pairs"])
+            elif architecture in _NETWORKS:
+                network = _NETWORKS[architecture]
+                self.model = network(len(self.vocabulary), RecursiveSettings(**settings))
+            else:
+                raise FormatError(
+                    f"The model's class, {architecture}, is not part of msa_lib. Build it yourself "
+                    "and give its `load_state_dict` the safetensors file."
+                )
+        self.model.load_state_dict(weights, assign=True)
+        self.model.to(device)
+
+    def predict(self, trees: str | Iterable[str]) -> pd.DataFrame:
+        """The label and class probabilities of each whole tree, such as `[it [is [not good]]]`."""
+        return self._table(
+            dict(enumerate([trees] if isinstance(trees, str) else trees, 1)), "input"
+        )
+
+    def predict_file(self, path: Path) -> pd.DataFrame:
+        return self._table(tree_texts(read_text(path)), str(path))
+
+    def _table(self, trees: Mapping[int, str], source: str) -> pd.DataFrame:
+        forest = parse_trees(trees, source)
+        roots = node_probabilities(self.model, TreeBatcher(forest, self.vocabulary))[forest.roots]
+        if len(broken := np.flatnonzero(np.isnan(roots).any(axis=1))):
+            line = list(trees)[broken[0]]
+            raise DataError(f"{source}, line {line}: the model overflows on this tree.")
+        columns = {
+            "tree": list(trees.values()),
+            "label": np.take(self.labels, roots.argmax(axis=1)),
+        }
+        names = [f"p_{label.replace(' ', '_')}" for label in self.labels]
+        return pd.DataFrame(columns | dict(zip(names, roots.T, strict=True)))

@@ -1,0 +1,25 @@
+import pytest
+from hypothesis import settings
+
+from msa_lib.data.catalogue import load_dataset
+from msa_lib.papers.rntn.task import TreeTask
+
+settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(autouse=True)
+def cache(tmp_path_factory, monkeypatch):
+    folder = tmp_path_factory.mktemp("cache")
+    monkeypatch.setenv("MSA_CACHE_DIR", str(folder))
+    return folder
+
+
+@pytest.fixture(scope="session")
+def sample():
+    return load_dataset("sample")
+
+
+@pytest.fixture(scope="session")
+def task(sample):
+    return TreeTask(sample.train, sample.validation)

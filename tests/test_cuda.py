@@ -1,0 +1,69 @@
+import numpy as np
+import pytest
+import torch
+from msa_lib.papers.rntn.variants import SEVEN, VARIANTS
+
+import msa_lib
+from msa_lib.data.catalogue import SAMPLES
+from msa_lib.errors import TrainingError
+from msa_lib.training.device import choose_device, to_device
+from msa_lib.training.grid import fit_one
+from msa_lib.training.loop import Trainer
+from msa_lib.training.recipe import Recipe
+from tests.helpers import CPU, assert_same_weights
+from tests.test_recursive import gradients
+from tests.test_training import Greedy, fit_line
+
+pytestmark = [pytest.mark.cuda, pytest.mark.skipif(not torch.cuda.is_available(), reason="no GPU")]
+CUDA = torch.device("cuda")
+
+
+def test_auto_is_the_gpu():
+    assert choose_device("auto") == CUDA
+
+
+@pytest.mark.parametrize("name", ["vecavg", "rnn", "mv-rnn", "rntn"])
+def test_loss_and_gradients_equal_the_cpus(task, name):
+    model, found = task.seeded_model(VARIANTS[name], 0).eval(), []
+    torch.nn.init.normal_(model.words.weight, std=0.3)
+    for device in (CPU, CUDA):
+        loss = model.to(device).loss(to_device(task.train.batch(np.arange(27)), device))
+        found.append([tensor.cpu() for tensor in (loss.detach(), *gradients(loss, model))])
+    torch.testing.assert_close(*found, atol=1e-4, rtol=1e-4)
+
+
+@pytest.mark.parametrize("name", [*SEVEN, "rntn-adagrad"])
+def test_a_model_learns_on_the_gpu_and_opens_on_a_cpu(task, sample, name, tmp_path):
+    fit = fit_one(task, name, VARIANTS[name].with_recipe(patience=15), 0, CUDA)
+    assert fit.history.best["acc2_all"] > 60  # guessing gives about 50
+    fit.save(tmp_path)
+    expected = task.predict(fit.model(), sample.test)[sample.test.roots]
+    for device in ("cpu", "cuda"):
+        table = msa_lib.load(tmp_path, device).predict_file(SAMPLES / "trees" / "test.txt")
+        np.testing.assert_allclose(table.filter(like="p_"), expected, atol=1e-4)
+
+
+@pytest.mark.parametrize("name", ["rntn", "rntn-adagrad"])
+def test_a_resumed_fit_ends_like_a_whole_one(task, name, tmp_path):
+    def fit(epochs, checkpoint):
+        variant = VARIANTS[name].with_recipe(epochs=epochs)
+        trainer = Trainer(task.seeded_model(variant, 0), variant.recipe, CUDA)
+        trainer.fit(task.train, task.validate, checkpoint=checkpoint)
+        return trainer.scored
+
+    fit(2, tmp_path / "checkpoint.pt")
+    assert_same_weights(fit(4, tmp_path / "checkpoint.pt"), fit(4, None), atol=1e-5, rtol=0)
+
+
+@pytest.mark.parametrize("precision", [torch.bfloat16, torch.float16])
+def test_mixed_precision_learns(monkeypatch, precision):
+    monkeypatch.setattr("msa_lib.training.loop.reduced_precision", lambda device: precision)
+    recipe = Recipe(learning_rate=0.05, batch_size=2, patience=20, mixed_precision=True)
+    trainer = fit_line(recipe, device=CUDA)
+    assert trainer.model.types == {precision}
+    assert trainer.history.best["score"] > -0.01
+
+
+def test_exhausted_memory_stops_with_advice():
+    with pytest.raises(TrainingError, match="Out of memory on cuda"):
+        fit_line(Recipe(), Greedy(), CUDA)

@@ -1,0 +1,83 @@
+"""Running the chapters for the book: `python -m tools.book demo | run | record CHAPTER`."""
+
+import argparse
+import shutil
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+from msa_lib.errors import MsaError
+from msa_lib.evaluation.records import answers_path, read_record, record_path
+from msa_lib.files import BOOK
+from msa_lib.notebook.execute import chapters, execute, write_notebook
+
+ROOT = BOOK.parent
+DEMO = ROOT / "_build" / "demo"
+
+
+def build(root: Path) -> Path:
+    """Build the book in `root` from its stored outputs. Any warning is an error."""
+    program = str(Path(sys.executable).with_name("jupyter-book"))
+    subprocess.run(
+        [program, "build", str(root), "--all", "-qWn", "--keep-going"],
+        check=True,
+        stdout=subprocess.DEVNULL,
+    )
+    return root / "_build" / "html" / "index.html"
+
+
+def copy_book(root: Path) -> None:
+    shutil.copytree(BOOK, root / "book", ignore=shutil.ignore_patterns("runs"), dirs_exist_ok=True)
+    for name in ("_config.yml", "_toc.yml"):
+        shutil.copy(ROOT / name, root)
+
+
+def run_chapters(root: Path, **parameters: object) -> None:
+    """Store each chapter in `root`, executed without showing the data's text."""
+    for name, path in chapters().items():
+        print(f"Running {name}", flush=True)
+        with tempfile.TemporaryDirectory() as scratch:
+            notebook = execute(path, parameters | {"gallery": False, "output_dir": scratch})
+        # Without the overrides, a reader who runs the stored chapter gets its defaults.
+        cells = notebook.cells
+        notebook.cells = [
+            c for c in cells if "injected-parameters" not in c.metadata.get("tags", [])
+        ]
+        write_notebook(notebook, root / "book" / path.name)
+
+
+def record(chapter: str) -> None:
+    with tempfile.TemporaryDirectory() as scratch:
+        execute(chapters()[chapter], {"budget": "full", "gallery": False, "output_dir": scratch})
+        results = Path(scratch) / "results.json"
+        target = record_path(chapter, read_record(results)["dataset"])
+        target.parent.mkdir(parents=True, exist_ok=True)
+        shutil.copy(answers_path(results), answers_path(target))
+        shutil.copy(results, target)
+    print(f"Wrote {target}. Run `make book` to show it.")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    actions = parser.add_subparsers(dest="action", required=True)
+    actions.add_parser("demo")
+    actions.add_parser("run")
+    actions.add_parser("record").add_argument("chapter", choices=chapters())
+    arguments = parser.parse_args()
+    if arguments.action == "record":
+        record(arguments.chapter)
+    elif arguments.action == "demo":
+        copy_book(DEMO)
+        run_chapters(DEMO, dataset="sample")
+        print(f"The book, run on the model-written samples: {build(DEMO)}")
+    else:
+        run_chapters(ROOT)
+        print(f"The book: {build(ROOT)}")
+
+
+if __name__ == "__main__":
+    try:
+        main()
+    except MsaError as error:
+        sys.exit(str(error))
