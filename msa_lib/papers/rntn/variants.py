@@ -83,16 +83,17 @@ VARIANTS = {
         node_dropout=0.2,
         length_power=-0.3,
     ),
+    # The runner-up of its search: the winner, with three times the tensor's rate, can overflow.
     "rntn-linear": tuned(
         RNTN,
         tanh=False,
-        word_rate=0.005,
+        word_rate=0.01,
         rate=0.003,
-        extra_rate=0.0003,
+        extra_rate=0.0001,
         word_decay=0.0,
-        word_dropout=0.3,
+        word_dropout=0.4,
         node_dropout=0.1,
-        length_power=0.0,
+        length_power=-0.3,
     ),
 }
 VARIANTS |= {name: VARIANTS["rntn"].with_settings(d=d) for d, name in SWEEP.items()}
