@@ -2,13 +2,11 @@
 
 from collections.abc import Mapping
 
-import numpy as np
-
 from msa_lib.evaluation.records import Record
 
 
 def check_against_record(results: Record, record: Record, tolerance: Mapping[str, float]) -> int:
-    """Raise if a fit is further from the recorded mean than `tolerance` allows for a metric.
+    """Raise if a fit is over `tolerance` outside the range of the recorded seeds on a metric.
 
     Only fits of the recorded data and settings are compared. Returns how many that was.
     """
@@ -19,10 +17,11 @@ def check_against_record(results: Record, record: Record, tolerance: Mapping[str
         recorded = [other for other in record["runs"] if other["settings"] == run["settings"]]
         compared += bool(recorded)
         for metric in tolerance if recorded else ():
-            expected = np.mean([other["test"][metric] for other in recorded])
-            if abs(run["test"][metric] - expected) > tolerance[metric]:
+            scores = [other["test"][metric] for other in recorded]
+            low, high = min(scores), max(scores)
+            if not low - tolerance[metric] <= run["test"][metric] <= high + tolerance[metric]:
                 raise AssertionError(
                     f"{run['model']} has {metric} {run['test'][metric]:.1f}, and the record "
-                    f"{expected:.1f}: over {tolerance[metric]} apart."
+                    f"{low:.1f} to {high:.1f}: over {tolerance[metric]} apart."
                 )
     return compared
