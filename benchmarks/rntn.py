@@ -11,12 +11,12 @@ from pathlib import Path
 
 import numpy as np
 import torch
-from msa_lib.papers.rntn.variants import VARIANTS
 
 from benchmarks import plain_trees
 from msa_lib.data.catalogue import load_dataset
 from msa_lib.evaluation.records import hardware
 from msa_lib.papers.rntn.task import TreeTask
+from msa_lib.papers.rntn.variants import VARIANTS
 from msa_lib.training.batching import shuffled_batches
 from msa_lib.training.device import choose_device, to_device
 from msa_lib.training.loop import Trainer

@@ -1,11 +1,11 @@
 import numpy as np
 import pytest
 import torch
-from msa_lib.papers.rntn.variants import SEVEN, VARIANTS
 
 import msa_lib
 from msa_lib.data.catalogue import SAMPLES
 from msa_lib.errors import TrainingError
+from msa_lib.papers.rntn.variants import SEVEN, VARIANTS
 from msa_lib.training.device import choose_device, to_device
 from msa_lib.training.grid import fit_one
 from msa_lib.training.loop import Trainer

@@ -99,7 +99,7 @@ def _tensor_gradient(delta: Tensor, x: Tensor) -> Tensor:
 
 
 def _product(a: Tensor, b: Tensor) -> Tensor:
-    """`a @ b`. On an AMD CPU with AVX-512, oneDNN is twice as fast at it as torch's default, MKL."""
+    """`a @ b`. On an AMD CPU with AVX-512, oneDNN is twice as fast as torch's default, MKL."""
     rows = len(a)
     if not (_ONEDNN and a.is_cpu and a.dtype == torch.float32 and rows >= 12 and a.numel()):
         return a @ b
