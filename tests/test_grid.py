@@ -2,12 +2,12 @@ import shutil
 import signal
 
 import pytest
-from msa_lib.papers.rntn.variants import VARIANTS
 
 import msa_lib
 from msa_lib.files import PACKAGE
 from msa_lib.models.rntn.recursive import RNTN
 from msa_lib.papers.rntn.task import TreeTask
+from msa_lib.papers.rntn.variants import VARIANTS
 from msa_lib.training.fingerprint import fit_key
 from msa_lib.training.grid import fit_grid, fit_one
 from msa_lib.training.loop import Trainer

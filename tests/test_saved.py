@@ -3,11 +3,11 @@ import shutil
 
 import numpy as np
 import pytest
-from msa_lib.papers.rntn.variants import SEVEN, VARIANTS
 
 import msa_lib
 from msa_lib.data.catalogue import SAMPLES
 from msa_lib.errors import DataError, FormatError
+from msa_lib.papers.rntn.variants import SEVEN, VARIANTS
 from msa_lib.training.grid import fit_one
 from tests.helpers import CPU, ROOT
 
