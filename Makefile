@@ -8,7 +8,7 @@ override MSA_DATA_MIRROR := $(shell cd "$(MSA_DATA_MIRROR)" && pwd)
 export MSA_DATA_MIRROR
 endif
 
-.PHONY: demo install lint test test-slow test-all book validate record bench
+.PHONY: demo install english lint test test-slow test-all book validate record bench
 
 demo: $(READY)
 	$(BIN)/python -m tools.book demo
@@ -20,6 +20,10 @@ $(READY): requirements.txt pyproject.toml
 	$(BIN)/python -m pip install --quiet -r requirements.txt
 	touch $@
 
+# spaCy's parser and GloVe vectors, which only real aspect data needs.
+english: $(READY)
+	$(BIN)/python -m tools.english
+
 lint: $(READY)
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
@@ -28,19 +32,20 @@ lint: $(READY)
 test: lint
 	$(BIN)/pytest -m "not slow"
 
-test-slow: $(READY)
+test-slow: english
 	$(BIN)/pytest -m slow
 
 test-all: test test-slow
 
-book: $(READY)
+book: english
 	$(BIN)/python -m tools.book run
 
 validate: $(READY)
 	$(BIN)/pytest --nbval --nbval-current-env book/*.ipynb
 
-record: $(READY)
-	$(BIN)/python -m tools.book record $(CHAPTER)
+record: english
+	$(BIN)/python -m tools.book record $(CHAPTER) $(DATASET)
 
 bench: $(READY)
 	$(BIN)/python -m benchmarks.rntn
+	$(BIN)/python -m benchmarks.absa

@@ -32,6 +32,8 @@ def predict(arguments: argparse.Namespace) -> None:
     if arguments.out and arguments.out.resolve() == arguments.input.resolve():
         raise SettingError("--out is the input file, which would be lost.")
     table = load(arguments.model, arguments.device).predict_file(arguments.input)
+    # A spreadsheet would run a cell that starts with one of these as a formula.
+    table = table.replace(r"^([=+\-@\t\r])", r"'\1", regex=True)
     if arguments.out:
         with replacing(arguments.out) as partial:
             table.to_csv(partial, index=False, float_format="%.6f")
@@ -40,10 +42,13 @@ def predict(arguments: argparse.Namespace) -> None:
 
 
 def list_data(arguments: argparse.Namespace) -> None:
-    from msa_lib.data.catalogue import CATALOGUE, SAMPLE
+    from msa_lib.data.catalogue import CATALOGUE
+    from msa_lib.data.datasets import SAMPLE
 
     for name, entry in CATALOGUE.items():
-        state = "cached" if all(file.is_cached() for file in entry.files) else "not fetched"
+        state = (
+            "cached" if all(file.is_cached() for file in entry.files.values()) else "not fetched"
+        )
         print(f"{name}: {entry.title} ({state})\n  by {entry.made_by}\n  {entry.terms}")
     print(f"{SAMPLE}: a few model-written examples, bundled for trying things out")
 
@@ -53,17 +58,17 @@ def fetch_data(arguments: argparse.Namespace) -> None:
 
     if arguments.name not in CATALOGUE:
         raise DataError(f"No data set {arguments.name!r}. Choose from: {', '.join(CATALOGUE)}.")
-    print(CATALOGUE[arguments.name].fetch())
+    print(*CATALOGUE[arguments.name].fetch().values(), sep="\n")
 
 
 def check_data(arguments: argparse.Namespace) -> None:
-    from msa_lib.data.catalogue import load_dataset
+    from msa_lib.data.datasets import load_dataset
     from msa_lib.figures.tables import splits_frame
 
     splits = load_dataset(arguments.dataset)
     print(splits_frame(splits.describe()).to_string())
-    for name in splits.cut_from_training:
-        print(f"There was no {name} split, so one was cut from training.")
+    for note in splits.notes:
+        print(note)
 
 
 def _parser() -> argparse.ArgumentParser:
@@ -79,9 +84,11 @@ def _parser() -> argparse.ArgumentParser:
     command.add_argument("--out", metavar="DIR", help="default: a new folder in runs/")
     command.set_defaults(action=run)
 
-    command = commands.add_parser("predict", help="label each tree of a file with a saved model")
+    command = commands.add_parser("predict", help="label each row of a file with a saved model")
     command.add_argument("model", metavar="MODEL_DIR")
-    command.add_argument("input", metavar="INPUT", type=Path, help="trees like [it [is good]]")
+    command.add_argument(
+        "input", metavar="INPUT", type=Path, help="trees, or sentences with aspects"
+    )
     command.add_argument("--out", metavar="FILE", type=Path, help="a CSV file; default: stdout")
     command.add_argument("--device", default="cpu", help="auto, cpu, cuda, cuda:N or mps")
     command.set_defaults(action=predict)

@@ -1,4 +1,4 @@
-"""Running the chapters for the book: `python -m tools.book demo | run | record CHAPTER`."""
+"""Running the chapters: `python -m tools.book demo | run | record CHAPTER [DATASET]`."""
 
 import argparse
 import shutil
@@ -7,6 +7,7 @@ import sys
 import tempfile
 from pathlib import Path
 
+from msa_lib.data.catalogue import CATALOGUE
 from msa_lib.errors import MsaError
 from msa_lib.evaluation.records import answers_path, read_record, record_path
 from msa_lib.files import BOOK
@@ -47,9 +48,10 @@ def run_chapters(root: Path, **parameters: object) -> None:
         write_notebook(notebook, root / "book" / path.name)
 
 
-def record(chapter: str) -> None:
+def record(chapter: str, dataset: str | None) -> None:
+    parameters = {"budget": "full", "gallery": False} | ({"dataset": dataset} if dataset else {})
     with tempfile.TemporaryDirectory() as scratch:
-        execute(chapters()[chapter], {"budget": "full", "gallery": False, "output_dir": scratch})
+        execute(chapters()[chapter], parameters | {"output_dir": scratch})
         results = Path(scratch) / "results.json"
         target = record_path(chapter, read_record(results)["dataset"])
         target.parent.mkdir(parents=True, exist_ok=True)
@@ -63,10 +65,12 @@ def main() -> None:
     actions = parser.add_subparsers(dest="action", required=True)
     actions.add_parser("demo")
     actions.add_parser("run")
-    actions.add_parser("record").add_argument("chapter", choices=chapters())
+    recording = actions.add_parser("record")
+    recording.add_argument("chapter", choices=chapters())
+    recording.add_argument("dataset", nargs="?", choices=CATALOGUE)
     arguments = parser.parse_args()
     if arguments.action == "record":
-        record(arguments.chapter)
+        record(arguments.chapter, arguments.dataset)
     elif arguments.action == "demo":
         copy_book(DEMO)
         run_chapters(DEMO, dataset="sample")

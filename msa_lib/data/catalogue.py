@@ -1,20 +1,9 @@
-"""The public data sets: where each comes from, who made it, and how it is read."""
+"""The public data sets: where each comes from, and who made it."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
 from msa_lib.data.download import RemoteFile, fetch
-from msa_lib.data.splits import Splits
-from msa_lib.data.treebank import read_tree_splits
-from msa_lib.errors import DataError
-
-SAMPLE = "sample"
-SAMPLES = Path(__file__).parent / "samples"
-
-# For each kind of data, the reader of a file or folder. Its sample is SAMPLES / kind.
-READERS: dict[str, Callable[[Path], Splits[Any]]] = {"trees": read_tree_splits}
 
 
 @dataclass(frozen=True)
@@ -23,20 +12,23 @@ class Entry:
     title: str
     made_by: str
     terms: str
-    files: tuple[RemoteFile, ...]
+    files: dict[str, RemoteFile]  # by split, or by role
 
-    def fetch(self) -> Path:
-        """Download what is missing, and return the folder that holds it."""
-        paths = [fetch(file) for file in self.files]
-        return paths[0].parent
+    def fetch(self) -> dict[str, Path]:
+        return {role: fetch(file) for role, file in self.files.items()}
 
 
 def _github(
-    folder: str, repository: str, place: str, files: dict[str, str]
-) -> tuple[RemoteFile, ...]:
-    base = f"https://raw.githubusercontent.com/{repository}/{place}"
-    return tuple(RemoteFile(f"{folder}/{n}", f"{base}/{n}", sha256) for n, sha256 in files.items())
+    folder: str, repository: str, commit: str, place: str, **files: tuple[str, str]
+) -> dict[str, RemoteFile]:
+    base = f"https://raw.githubusercontent.com/{repository}/{commit}/{place}"
+    return {
+        role: RemoteFile(f"{folder}/{name}", f"{base}/{name}", sha256)
+        for role, (name, sha256) in files.items()
+    }
 
+
+_RESEARCH = "shared-task data with no stated licence: treat as for research only"
 
 CATALOGUE = {
     "sst": Entry(
@@ -47,28 +39,148 @@ CATALOGUE = {
         files=_github(
             "sst",
             "prrao87/fine-grained-sentiment",
-            "a4401669eecbe9dda494faf36afe1e6a0b065a38/data/sst/raw_data",
-            {
-                "train.txt": "e2f3f41b0b1e6d4dddc0effe3bfc2d27ed8928079aa9a03d652311614fc5feb7",
-                "dev.txt": "0e9336aed6e4730e19f58d00a77b3f0297efdb755f7b5e598c98a05e3f97ea40",
-                "test.txt": "6e54806dee95cf80cd918e7dfb3f6770f6df24bf826f289a4d1f709e1c8f6761",
-            },
+            "a4401669eecbe9dda494faf36afe1e6a0b065a38",
+            "data/sst/raw_data",
+            train=("train.txt", "e2f3f41b0b1e6d4dddc0effe3bfc2d27ed8928079aa9a03d652311614fc5feb7"),
+            validation=(
+                "dev.txt",
+                "0e9336aed6e4730e19f58d00a77b3f0297efdb755f7b5e598c98a05e3f97ea40",
+            ),
+            test=("test.txt", "6e54806dee95cf80cd918e7dfb3f6770f6df24bf826f289a4d1f709e1c8f6761"),
+        ),
+    ),
+    "rest14": Entry(
+        kind="aspects",
+        title="SemEval-2014 task 4, restaurant reviews",
+        made_by="Pontiki et al. (2014); the copy of Dai et al. (2021)",
+        terms=_RESEARCH,
+        files=_github(
+            "semeval14",
+            "ROGERDJQ/RoBERTaABSA",
+            "2313a23addc9ef2172de0d7daf3f4787c67f4162",
+            "Dataset/Restaurants",
+            train=(
+                "Restaurants_Train.xml",
+                "5195b73af689345b47dee950bada32f5c5268ba8a61b96e1ab2301040b4207e2",
+            ),
+            test=(
+                "Restaurants_Test.xml",
+                "f21509cfa37e16534cd5b2da043be487355b64ef48fe8d6aaacaeca6b49cc0fb",
+            ),
+        ),
+    ),
+    "laptop14": Entry(
+        kind="aspects",
+        title="SemEval-2014 task 4, laptop reviews",
+        made_by="Pontiki et al. (2014); the copy of Dai et al. (2021)",
+        terms=_RESEARCH,
+        files=_github(
+            "semeval14",
+            "ROGERDJQ/RoBERTaABSA",
+            "2313a23addc9ef2172de0d7daf3f4787c67f4162",
+            "Dataset/Laptop",
+            train=(
+                "Laptop_Train.xml",
+                "477fb9aa12fd5350891dfd6210a756265ba9907aad26ee1f2d715c979962afea",
+            ),
+            test=(
+                "Laptop_Test.xml",
+                "aa3a30c9dd7e0eacf9b69e898eb4118a36c1b4f391a30a08dfc41a38d8b8745b",
+            ),
+        ),
+    ),
+    "twitter": Entry(
+        kind="aspects",
+        title="Tweets about a named target",
+        made_by="Dong et al. (2014)",
+        terms="no stated licence; its makers ask to be cited",
+        files=_github(
+            "twitter",
+            "songyouwei/ABSA-PyTorch",
+            "9a7c6c1c993ad772d5f439d32af4899b6698ea67",
+            "datasets/acl-14-short-data",
+            train=("train.raw", "d33db1cf553ec0b65c4b503e736f10cb1a810d451ae466f5244724a61c935a8e"),
+            test=("test.raw", "bd93efaf67adc9c06c1f220a4f1e1a1122b5716573e9d62088cab64b1aa465b5"),
+        ),
+    ),
+    "dutch": Entry(
+        kind="aspects",
+        title="SemEval-2016 task 5, Dutch restaurant reviews",
+        made_by="Pontiki et al. (2016); converted by Heng Yang for PyABSA",
+        terms=_RESEARCH,
+        files=_github(
+            "semeval16",
+            "yangheng95/ABSADatasets",
+            "676bcd3d88a901853c74acf364c9ad5c431b0e23",
+            "datasets/apc_datasets/120.SemEval2016Task5/123.dutch",
+            train=(
+                "restaurants_train_dutch.xml.dat",
+                "f9b3dd60e76dfb6e6619656634d17878a02a129866e6d40b4d6d6eed22563701",
+            ),
+            test=(
+                "restaurants_test_dutch.xml.dat",
+                "ef759b9a1274f1981f7ab385dde851bb7b473a83364921dc8b1536d4a7b7843e",
+            ),
+        ),
+    ),
+    "french": Entry(
+        kind="aspects",
+        title="SemEval-2016 task 5, French restaurant reviews",
+        made_by="Pontiki et al. (2016); converted by Heng Yang for PyABSA",
+        terms=_RESEARCH,
+        files=_github(
+            "semeval16",
+            "yangheng95/ABSADatasets",
+            "676bcd3d88a901853c74acf364c9ad5c431b0e23",
+            "datasets/apc_datasets/120.SemEval2016Task5/125.french",
+            train=(
+                "restaurants_train_french.xml.dat",
+                "ea93b2c8e4eed501ec315d2b08a46a5b9e2544c90c9e05ba563ae78314d54fb7",
+            ),
+            test=(
+                "restaurants_test_french.xml.dat",
+                "3ab291b3fb11a5c2dfd4a0c50f3580af29337de721a1f6560e4c47cf108e4d58",
+            ),
+        ),
+    ),
+    "spanish": Entry(
+        kind="aspects",
+        title="SemEval-2016 task 5, Spanish restaurant reviews",
+        made_by="Pontiki et al. (2016); converted by Heng Yang for PyABSA",
+        terms=_RESEARCH,
+        files=_github(
+            "semeval16",
+            "yangheng95/ABSADatasets",
+            "676bcd3d88a901853c74acf364c9ad5c431b0e23",
+            "datasets/apc_datasets/120.SemEval2016Task5/127.spanish",
+            train=(
+                "restaurants_train_spanish.xml.dat",
+                "d33de4a163a092512741b0b5989c73d0a40fdffcc6a6718f77871cd9ea667e66",
+            ),
+            test=(
+                "restaurants_test_spanish.xml.dat",
+                "f5b6babb39c598c550b04a366bf9f565f5d9ecdec9adfbec0d6499e3594376f5",
+            ),
+        ),
+    ),
+    "opinion-lexicon": Entry(
+        kind="lexicon",
+        title="English opinion words",
+        made_by="Hu and Liu (2004)",
+        terms="its makers ask to be cited",
+        files=_github(
+            "opinion_lexicon",
+            "jeffreybreen/twitter-sentiment-analysis-tutorial-201107",
+            "08a269765a6b185d5f3dd522c876043ba9628715",
+            "data/opinion-lexicon-English",
+            positive=(
+                "positive-words.txt",
+                "9f643e85bcd7eb32e680f05df3d87fdd3277d6626122b3efec94f3ee3790b596",
+            ),
+            negative=(
+                "negative-words.txt",
+                "3ea4023739aa62bef92b6d1b4c2310735b1e7826f8a615fba6c3a83a36c1ee26",
+            ),
         ),
     ),
 }
-
-
-def load_dataset(dataset: str | Path, kind: str = "trees") -> Splits[Any]:
-    """A catalogue name, `sample`, or a path. A name wins: write `./sst` for a folder so named."""
-    if dataset == SAMPLE:
-        return READERS[kind](SAMPLES / kind)
-    names = [name for name, entry in CATALOGUE.items() if entry.kind == kind]
-    if isinstance(dataset, str) and dataset in names:
-        return READERS[kind](CATALOGUE[dataset].fetch())
-    path = Path(dataset).expanduser()
-    if not str(dataset) or not path.exists():
-        raise DataError(
-            f"No data set {str(dataset)!r}. Give a path that exists, or one of: "
-            f"{', '.join([*names, SAMPLE])}."
-        )
-    return READERS[kind](path)

@@ -35,7 +35,7 @@ class Splits(Generic[E]):
     train: E
     validation: E
     test: E
-    cut_from_training: tuple[str, ...] = ()
+    notes: tuple[str, ...] = ()  # what was done to the files that their owner should know
 
     def by_name(self) -> dict[str, E]:
         return {"train": self.train, "validation": self.validation, "test": self.test}
@@ -67,7 +67,7 @@ def seen_in(examples: Examples, other: Examples) -> np.ndarray:
     return np.array([text.lower() in texts or group in groups for text, group in pairs], bool)
 
 
-def complete_splits(given: Mapping[str, E], source: str) -> Splits[E]:
+def complete_splits(given: Mapping[str, E], source: str, notes: Sequence[str] = ()) -> Splits[E]:
     """Cut any missing split from training: a tenth of its groups, the same on every run."""
     splits = dict(given)
     missing = tuple(name for name in ("validation", "test") if name not in splits)
@@ -85,4 +85,5 @@ def complete_splits(given: Mapping[str, E], source: str) -> Splits[E]:
         for index, name in enumerate(missing):
             splits[name] = train.take(np.flatnonzero(part == index))
         splits["train"] = train.take(np.flatnonzero(part >= len(missing)))
-    return Splits(**splits, cut_from_training=missing)
+    cuts = [f"There was no {name} split, so a tenth of training was set aside." for name in missing]
+    return Splits(**splits, notes=(*notes, *cuts))

@@ -5,6 +5,7 @@ written with square brackets and no labels, `[it [is [not good]]]`.
 """
 
 import re
+import unicodedata
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 
@@ -12,7 +13,7 @@ import numpy as np
 
 from msa_lib.data.forest import NEUTRAL, SENTIMENTS, UNLABELLED, Forest
 from msa_lib.data.splits import Splits, complete_splits
-from msa_lib.data.text_files import read_text, split_files
+from msa_lib.data.text_files import read_text
 from msa_lib.errors import DataError
 
 MAX_WORDS = 5_000
@@ -139,14 +140,15 @@ def parse_trees(
     numbered = trees.items() if isinstance(trees, Mapping) else enumerate(trees, start=1)
     for count, (line, text) in enumerate(numbered, start=1):
         try:
-            opening = text.lstrip()[:1] if isinstance(text, str) else None
+            text = unicodedata.normalize("NFC", str(text))
+            opening = text.lstrip()[:1]
             if opening == "(":
                 builder.read_labelled(text)
             elif opening == "[" and not need_labels:
                 builder.read_plain(text)
             else:
                 example = "(1 (2 not) (3 good))" if need_labels else "[it [is [not good]]]"
-                raise _Malformed(f"expected a tree like {example}, found {str(text)[:30]!r}")
+                raise _Malformed(f"expected a tree like {example}, found {text[:30]!r}")
             if builder.unclosed:
                 raise _Malformed("a bracket is never closed")
             if len(builder.roots) != count:
@@ -163,9 +165,9 @@ def read_treebank(path: Path) -> Forest:
     return forest
 
 
-def read_tree_splits(path: Path) -> Splits[Forest]:
-    """A folder of train, dev and test files, or one file to be split."""
-    forests = {split: read_treebank(file) for split, file in split_files(path).items()}
+def read_tree_splits(files: Mapping[str, Path]) -> Splits[Forest]:
+    path = files["train"]
+    forests = {split: read_treebank(file) for split, file in files.items()}
     labels = forests["train"].labels
     if labels.min() >= NEUTRAL or labels.max() <= NEUTRAL:
         # 0/1 or 0/1/2 labels would pass for shades of negative.

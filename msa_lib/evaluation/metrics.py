@@ -71,6 +71,12 @@ def correlation(gold: np.ndarray, predicted: np.ndarray, groups: Groups) -> Meas
     return Measure(np.stack(sums, axis=1), _pearson)
 
 
+def surest_errors(gold: np.ndarray, probabilities: np.ndarray, count: int = 8) -> np.ndarray:
+    """The mislabelled items whose true class got the least probability."""
+    wrong = np.flatnonzero(probabilities.argmax(axis=1) != gold)
+    return wrong[np.argsort(probabilities[wrong, gold[wrong]])[:count]]
+
+
 def _f1(average: str, sums: np.ndarray) -> np.ndarray:
     right, true, guessed = sums[..., 0::3], sums[..., 1::3], sums[..., 2::3]  # (..., classes)
     per_class = 200 * right / np.maximum(true + guessed, 1)

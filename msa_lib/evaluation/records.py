@@ -33,6 +33,12 @@ def load_record(chapter: str, dataset: str) -> Record:
     return read_record(record_path(chapter, dataset))
 
 
+def load_records(chapter: str) -> dict[str, Record]:
+    """All of a chapter's, by data set."""
+    paths = sorted(record_path(chapter, "*").parent.glob("*.json"))
+    return {path.stem: read_record(path) for path in paths}
+
+
 def read_record(path: Path) -> Record:
     return read_versioned_json(path, FORMAT)
 

@@ -27,6 +27,11 @@ def splits_frame(description: Mapping[str, Mapping[str, int]]) -> pd.DataFrame:
     return pd.DataFrame(columns).fillna("")
 
 
+def settings_frame(variants: Mapping[str, Any]) -> pd.DataFrame:
+    flat = {name: pd.json_normalize(v.describe()).iloc[0].dropna() for name, v in variants.items()}
+    return pd.DataFrame(flat)
+
+
 def scores_frame(
     record: Record,
     models: Iterable[str],

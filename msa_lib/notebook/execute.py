@@ -56,6 +56,9 @@ def _tidy(notebook: nbformat.NotebookNode) -> nbformat.NotebookNode:
             cell.metadata.pop(stamp, None)
         if cell.cell_type == "code":
             cell.outputs = [output for output in cell.outputs if not _is_progress(output)]
+            pictures = [output.get("metadata", {}).get("image/png") for output in cell.outputs]
+            if alt := " ".join(picture.get("alt", "") for picture in pictures if picture):
+                cell.metadata["mystnb"] = {"image": {"alt": alt}}  # where the book looks for it
     return notebook
 
 

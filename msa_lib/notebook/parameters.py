@@ -2,7 +2,7 @@
 
 import time
 import uuid
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from pathlib import Path
 
 from msa_lib.errors import SettingError
@@ -20,6 +20,18 @@ def as_count(name: str, value: object) -> int:
     if not str(value).isdecimal() or int(str(value)) < 1:
         raise SettingError(f"{name} must be a whole number from 1 up, not {value!r}.")
     return int(str(value))
+
+
+def as_choices(name: str, value: object, choices: Collection[str]) -> list[str]:
+    """Some of `choices`, separated by commas, or `all`."""
+    chosen = list(dict.fromkeys(part.strip().lower() for part in str(value).split(",")))
+    if chosen == ["all"]:
+        return list(choices)
+    if unknown := [part for part in chosen if part not in choices]:
+        raise SettingError(
+            f"{name} has no {unknown[0]!r}. Choose `all`, or from: {', '.join(choices)}."
+        )
+    return chosen
 
 
 def typed_parameters(notebook: Path, given: Iterable[tuple[str, str]]) -> dict[str, object]:

@@ -8,20 +8,24 @@ from typing import Any
 
 import torch
 
-from msa_lib.data.catalogue import CATALOGUE, SAMPLE
+from msa_lib.data.catalogue import CATALOGUE
+from msa_lib.data.datasets import SAMPLE
 from msa_lib.data.splits import Splits
 from msa_lib.errors import SettingError
 from msa_lib.evaluation.records import FORMAT, Answers, Record, provenance, summarise, write_record
 from msa_lib.evaluation.verdicts import Scores, judge
-from msa_lib.notebook.parameters import as_bool, as_count, output_folder
+from msa_lib.notebook.parameters import as_bool, as_choices, as_count, output_folder
 from msa_lib.papers.paper import Paper
 from msa_lib.training.device import choose_device
 from msa_lib.training.grid import Fit
+from msa_lib.training.recipe import ScheduledRecipe
 from msa_lib.training.task import Variant
 
 # A small data set has few steps to an epoch, so on a user's data the recipe's limits are raised.
 PATIENCE_STEPS = 200
 MAX_PATIENCE_SPANS = 30
+SCHEDULE_STEPS = 100
+MAX_SCHEDULE_EPOCHS = 20
 
 
 class Run:
@@ -37,55 +41,42 @@ class Run:
         device: str = "auto",
         gallery: bool = True,
         output_dir: str | None = None,
+        **chapter_parameters: object,
     ) -> None:
         if budget not in ("quick", "full"):
             raise SettingError(f"budget must be quick or full, not {budget!r}.")
         self.paper, self.dataset, self.budget = paper, str(dataset), budget
-        self.names = self._chosen(models)
-        default_seeds = paper.full_seeds if budget == "full" else 1
-        self.seeds = default_seeds if seeds is None else as_count("seeds", seeds)
+        plan = paper.plan(self.dataset, budget)
+        self.names = (
+            list(plan.models) if models is None else as_choices("models", models, paper.variants)
+        )
+        self.seeds = plan.seeds if seeds is None else as_count("seeds", seeds)
         self.epochs = None if epochs is None else as_count("epochs", epochs)
         self.device = choose_device(str(device))
         self.gallery = as_bool("gallery", gallery)
         self.folder = output_folder(paper.chapter, output_dir)
         self.is_sample = self.dataset == SAMPLE
         self.is_own_data = not self.is_sample and self.dataset not in CATALOGUE
-        given = {
-            "dataset": dataset,
-            "budget": budget,
-            "models": models,
-            "seeds": seeds,
-            "epochs": epochs,
-        }
-        options = [part for k, v in given.items() if v is not None for part in ("-p", k, str(v))]
+        optional = {"models": models, "seeds": seeds, "epochs": epochs} | chapter_parameters
+        changed = {name: value for name, value in optional.items() if value is not None}
+        given = {"dataset": dataset, "budget": budget} | changed
+        options = [part for name, value in given.items() for part in ("-p", name, str(value))]
         self.command = shlex.join(["msa", "run", paper.chapter, *options])
         # The run that the book's record comes from shows itself in the record's place.
-        as_recorded = (dataset, budget, models, seeds, epochs) == (
-            paper.dataset,
-            "full",
-            *[None] * 3,
-        )
-        self.makes_record = as_recorded
-
-    def _chosen(self, models: str | None) -> list[str]:
-        if models is None and self.budget == "quick":
-            return list(self.paper.quick)
-        names = [
-            name.strip().lower() for name in str("all" if models is None else models).split(",")
-        ]
-        if names == ["all"]:
-            return list(self.paper.variants)
-        if unknown := [name for name in names if name not in self.paper.variants]:
-            raise SettingError(
-                f"No model {unknown[0]!r}. Choose `all`, or from: {', '.join(self.paper.variants)}."
-            )
-        return names
+        self.makes_record = self.dataset in CATALOGUE and budget == "full" and not changed
 
     def variants(self, n_train: int) -> dict[str, Variant]:
         """The chosen variants, trained for as long as this data and these parameters ask."""
         variants = {name: self.paper.variants[name] for name in self.names}
         for name, variant in variants.items():
-            if variant.recipe and self.is_own_data:
+            if isinstance(variant.recipe, ScheduledRecipe) and self.is_own_data:
+                steps = math.ceil(n_train / variant.recipe.batch_size)
+                epochs = max(
+                    variant.recipe.epochs,
+                    min(math.ceil(SCHEDULE_STEPS / steps), MAX_SCHEDULE_EPOCHS),
+                )
+                variant = variant.with_recipe(epochs=epochs, patience=epochs)
+            elif variant.recipe and self.is_own_data:
                 steps = math.ceil(n_train / variant.recipe.batch_size)
                 patience = max(variant.recipe.patience, math.ceil(PATIENCE_STEPS / steps))
                 variant = variant.with_recipe(
@@ -95,8 +86,10 @@ class Run:
         return variants
 
     def main_fit(self, fits: Sequence[Fit]) -> Fit:
-        """The main model's best seed on validation. If it was not fitted, the best of any."""
-        candidates = [fit for fit in fits if fit.name == self.paper.main] or fits
+        """The main model's best seed on validation. Failing that, its variants' or any model's."""
+        main = self.paper.main
+        candidates = [fit for fit in fits if fit.name == main]
+        candidates = candidates or [fit for fit in fits if fit.name.startswith(main)] or list(fits)
         return max(candidates, key=lambda fit: fit.history.best["score"])
 
     def results(

@@ -2,11 +2,12 @@
 
 import importlib
 import pkgutil
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Protocol
+from typing import Any, NamedTuple, Protocol
 
+import numpy as np
 import pandas as pd
 import torch
 
@@ -24,18 +25,41 @@ class Predictor(Protocol):
     def predict_file(self, path: Path, /) -> pd.DataFrame: ...
 
 
+class Plan(NamedTuple):
+    """What a run fits unless told otherwise."""
+
+    models: tuple[str, ...]
+    seeds: int
+
+
 @dataclass(frozen=True)
 class Paper:
     chapter: str
-    dataset: str  # the paper's own
     variants: Mapping[str, Variant]
     main: str
-    quick: tuple[str, ...]  # the variants of a quick run
-    full_seeds: int
+    plan: Callable[[str, str], Plan]  # for a data set and a budget
     metrics: tuple[str, ...]  # the columns of its main table
-    published: Mapping[str, tuple[float, ...]]
     claims: tuple[Claim, ...]
     predictor: Callable[[dict[str, Any], dict[str, torch.Tensor], torch.device], Predictor]
+
+
+def architecture_named(name: str, known: Iterable[type[torch.nn.Module]]) -> type[torch.nn.Module]:
+    for architecture in known:
+        if architecture.__name__ == name:
+            return architecture
+    raise FormatError(
+        f"The model's class, {name}, is not part of msa_lib. Build it yourself and give its "
+        "`load_state_dict` the safetensors file."
+    )
+
+
+def prediction_table(
+    inputs: Mapping[str, Any], probabilities: np.ndarray, labels: Sequence[str]
+) -> pd.DataFrame:
+    """The input's columns, `label`, and a `p_` column for each class."""
+    names = [f"p_{label.replace(' ', '_')}" for label in labels]
+    answer = {"label": np.take(labels, probabilities.argmax(axis=1))}
+    return pd.DataFrame({**inputs, **answer, **dict(zip(names, probabilities.T, strict=True))})
 
 
 def load_predictor(folder: str | Path, device: str) -> Predictor:

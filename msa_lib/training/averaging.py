@@ -11,7 +11,8 @@ INTERVAL = 10  # steps between updates: a pass over every weight costs more than
 class MovingAverage:
     def __init__(self, model: nn.Module, decay: float) -> None:
         self.source, self.decay = model, decay
-        self.model = copy.deepcopy(model)
+        # `to` lays a copied LSTM's weights out as cuDNN needs them.
+        self.model = copy.deepcopy(model).to(next(model.parameters()).device)
 
     @torch.no_grad()
     def update(self, step: int, steps_since_last: int) -> None:

@@ -34,12 +34,19 @@ def reduced_precision(device: torch.device) -> torch.dtype | None:
     return None
 
 
+def autocast(device: torch.device, precision: torch.dtype | None) -> torch.autocast:
+    """Products in `precision`; with None, in float32 even inside another such block."""
+    return torch.autocast(device.type, precision, enabled=precision is not None)
+
+
 def to_device(batch: Batch, device: torch.device) -> Batch:
     """Move a named tuple's tensors. To CUDA they go pinned, so the host does not wait."""
     if device.type == "cpu":
         return batch
 
     def move(field: Any) -> Any:
+        if hasattr(field, "_fields"):
+            return to_device(field, device)
         if not isinstance(field, torch.Tensor):
             return field
         if device.type == "cuda":

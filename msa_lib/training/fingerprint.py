@@ -4,6 +4,7 @@ import ast
 import hashlib
 import inspect
 import json
+from collections.abc import Sequence
 from functools import cache
 from importlib.metadata import version
 from pathlib import Path
@@ -13,26 +14,41 @@ import torch
 import msa_lib
 from msa_lib.files import PACKAGE
 from msa_lib.training.device import reduced_precision
+from msa_lib.training.recipe import Recipe
 from msa_lib.training.task import Task, Variant
+
+LIBRARIES = ("torch", "numpy", "scipy", "scikit-learn", "transformers", "networkx")
+
+
+def code_key(classes: Sequence[type], *modules: str) -> str | None:
+    """A checksum of the source behind these classes and modules, and of the libraries under it.
+
+    None where the code that would run is not the code on disk, so that nothing may be cached.
+    """
+    if not all(map(_is_library_code, classes)):
+        return None
+    files = _imported_files(frozenset([*modules, *(cls.__module__ for cls in classes)]))
+    if any(file.stat().st_mtime > msa_lib.IMPORTED_AT for file in files):
+        return None
+    versions = [version(name) for name in LIBRARIES]
+    return _checksum([versions, [file.read_text(encoding="utf-8") for file in files]])
 
 
 def fit_key(task: Task, variant: Variant, seed: int, device: torch.device) -> str | None:
-    """None where the code that would run is not the code on disk, so nothing may be cached."""
-    classes = (type(task), variant.architecture, type(variant.settings))
-    if not all(map(_is_library_code, classes)):
-        return None
-    files = _imported_files(frozenset(["msa_lib.training.grid", *(c.__module__ for c in classes)]))
-    if any(file.stat().st_mtime > msa_lib.IMPORTED_AT for file in files):
-        return None
+    classes = [
+        type(task),
+        variant.architecture,
+        type(variant.settings),
+        type(variant.recipe or Recipe()),
+    ]
+    code = code_key(classes, "msa_lib.training.grid")
     mixed = variant.recipe is not None and variant.recipe.mixed_precision
-    parts = {
-        "code": [hashlib.sha256(file.read_bytes()).hexdigest() for file in files],
-        "versions": [version(name) for name in ("torch", "numpy", "scipy", "scikit-learn")],
-        "data": task.fingerprint,
-        "variant": variant.describe(),
-        "seed": seed,
-        "device": [device.type, str(reduced_precision(device)) if mixed else None],
-    }
+    data = [*task.fingerprint, *task.other_inputs(variant)]
+    hardware = [device.type, str(reduced_precision(device)) if mixed else None]
+    return code and _checksum([code, data, variant.describe(), seed, hardware])
+
+
+def _checksum(parts: object) -> str:
     return hashlib.sha256(json.dumps(parts, sort_keys=True).encode()).hexdigest()[:32]
 
 

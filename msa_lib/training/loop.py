@@ -16,13 +16,17 @@ from msa_lib.files import replacing
 from msa_lib.progress import progress_bar
 from msa_lib.training import averaging
 from msa_lib.training.batching import Batcher, shuffled_batches
-from msa_lib.training.device import reduced_precision, to_device
+from msa_lib.training.device import autocast, reduced_precision, to_device
 from msa_lib.training.optimiser import Optimiser
 from msa_lib.training.recipe import Recipe
 
 Validate = Callable[[Any], dict[str, float]]  # a model's metrics; the highest "score" is kept
 
 CHECK_INTERVAL = 50  # steps between looks at the loss, each of which waits for the device
+
+
+def epoch_file(folder: Path, epoch: int) -> Path:
+    return folder / f"epoch-{epoch}.pt"
 
 
 @dataclass
@@ -65,10 +69,12 @@ class Trainer:
         seed: int = 0,
         checkpoint: Path | None = None,
         name: str = "training",
+        keep_epochs_in: Path | None = None,
     ) -> History:
         """Train until validation stops improving, and leave the best weights in the model.
 
-        With `checkpoint`, a run that was killed goes on from its last finished epoch.
+        With `checkpoint`, a run that was killed goes on from its last finished epoch. With
+        `keep_epochs_in`, each epoch's weights are left in that folder, as `epoch_file` names them.
         """
         if checkpoint and checkpoint.exists():
             self._restore(checkpoint)
@@ -77,12 +83,15 @@ class Trainer:
         try:
             while not history.is_finished(self.recipe):
                 loss = self.train_epoch(examples, seed, len(history.epochs), name)
-                with torch.no_grad(), self._autocast():
+                with torch.no_grad(), autocast(self.device, self.precision):
                     history.epochs.append({"loss": loss, **validate(self.scored.eval())})
                 self._require_finite(history.epochs[-1]["score"], "validation score")
                 if history.best_epoch == len(history.epochs):
                     weights = self.scored.state_dict().items()
                     self.best_weights = {key: value.to("cpu", copy=True) for key, value in weights}
+                if keep_epochs_in:
+                    with replacing(epoch_file(keep_epochs_in, len(history.epochs))) as partial:
+                        torch.save(self.scored.state_dict(), partial)
                 history.seconds = time.perf_counter() - started
                 if checkpoint:
                     self._save(checkpoint)
@@ -114,10 +123,12 @@ class Trainer:
                 group = batches[(step - 1) * recipe.accumulate : step * recipe.accumulate]
                 size = sum(map(len, group))
                 for indices in group:
-                    with self._autocast():
+                    with autocast(self.device, self.precision):
                         loss = self.model.loss(to_device(examples.batch(indices), self.device))
                     self.scaler.scale(loss * (len(indices) / size)).backward()
                     total.add_(loss.detach(), alpha=len(indices))
+                progress = (epoch + (step - 0.5) / n_steps) / recipe.epochs
+                self.optimiser.rate_factor = recipe.rate_factor(progress)
                 self.scaler.unscale_(self.optimiser)  # before clipping
                 self.scaler.step(self.optimiser)
                 self.scaler.update()
@@ -128,9 +139,6 @@ class Trainer:
                     self._require_finite(total.item(), f"loss in epoch {epoch + 1}")
                 bar.update()
         return total.item() / len(examples)
-
-    def _autocast(self) -> torch.autocast:
-        return torch.autocast(self.device.type, self.precision, enabled=self.precision is not None)
 
     def _require_finite(self, value: float, what: str) -> None:
         if not math.isfinite(value):

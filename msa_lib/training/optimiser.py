@@ -46,6 +46,7 @@ class Optimiser(torch.optim.Optimizer):
             defaults={"fused": True},  # a restored step count then goes to its parameter's device
         )
         self.clip, self.is_adam = recipe.clip, recipe.optimiser == "adamw"
+        self.rate_factor = 1.0
         # Tells GradScaler to hand over `found_inf` instead of waiting for the device to read it.
         self._step_supports_amp_scaling = self.is_adam
 
@@ -65,7 +66,7 @@ class Optimiser(torch.optim.Optimizer):
             torch._foreach_mul_(gradients, (self.clip / (norm + 1e-6)).clamp_(max=1))
         for group, items in zip(self.param_groups, work, strict=True):
             if items:
-                self._update(items, group["lr"], group["weight_decay"])
+                self._update(items, group["lr"] * self.rate_factor, group["weight_decay"])
             for item in items:
                 item.put_back()
 

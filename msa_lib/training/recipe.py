@@ -31,3 +31,19 @@ class Recipe:
                 raise SettingError(f"{name} must be at least 1, not {getattr(self, name)}.")
         if self.average is not None and not 0 < self.average < 1:
             raise SettingError(f"average must be between 0 and 1, not {self.average}.")
+
+    def rate_factor(self, progress: float) -> float:
+        """What the learning rates are multiplied by, `progress` of the way through `epochs`."""
+        return 1.0
+
+
+@dataclass(frozen=True)
+class ScheduledRecipe(Recipe):
+    """The learning rates rise from zero, then fall in a straight line to zero at `epochs`."""
+
+    warmup: float = 0.1  # the share of the steps spent rising
+
+    def rate_factor(self, progress: float) -> float:
+        return (
+            progress / self.warmup if progress < self.warmup else (1 - progress) / (1 - self.warmup)
+        )

@@ -64,8 +64,12 @@ class Task(ABC):
         """The model's output for every scored item."""
 
     @abstractmethod
-    def extras(self) -> dict[str, Any]:
+    def extras(self, variant: Variant) -> dict[str, Any]:
         """What a saved model needs besides its variant and weights: vocabulary, labels, scalers."""
+
+    def other_inputs(self, variant: Variant) -> list[str]:
+        """Checksums of what a fit reads besides its splits, such as pretrained weights."""
+        return []
 
     def seeded_model(self, variant: Variant, seed: int) -> nn.Module:
         torch.manual_seed(seed)

@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from msa_lib.data.forest import SENTIMENTS, Forest
+from msa_lib.evaluation.metrics import surest_errors
 
 
 def extreme_ngrams(
@@ -25,12 +26,11 @@ def extreme_ngrams(
     )
 
 
-def worst_errors(forest: Forest, probabilities: np.ndarray, count: int = 8) -> pd.DataFrame:
+def worst_errors(forest: Forest, probabilities: np.ndarray) -> pd.DataFrame:
     """The mislabelled sentences whose true class got the least probability."""
     gold, roots = forest.labels[forest.roots], probabilities[forest.roots]
     predicted = roots.argmax(axis=1)
-    wrong = np.flatnonzero(predicted != gold)
-    worst = wrong[np.argsort(roots[wrong, gold[wrong]])[:count]]
+    worst = surest_errors(gold, roots)
     columns = {
         "sentence": [forest.texts[tree] for tree in worst],
         "label": np.take(SENTIMENTS, gold[worst]),

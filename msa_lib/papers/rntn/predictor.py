@@ -11,13 +11,14 @@ import torch
 from msa_lib.data.text_files import read_text
 from msa_lib.data.treebank import parse_trees, tree_texts
 from msa_lib.data.vocabulary import Vocabulary
-from msa_lib.errors import DataError, FormatError
+from msa_lib.errors import DataError
 from msa_lib.models.rntn.bags import BagOfWords, BagSettings
 from msa_lib.models.rntn.levels import TreeBatcher
 from msa_lib.models.rntn.recursive import MVRNN, RNN, RNTN, RecursiveSettings, VecAvg
+from msa_lib.papers.paper import architecture_named, prediction_table
 from msa_lib.papers.rntn.task import node_probabilities
 
-_NETWORKS = {network.__name__: network for network in (VecAvg, RNN, MVRNN, RNTN)}
+_ARCHITECTURES = (BagOfWords, VecAvg, RNN, MVRNN, RNTN)
 
 
 class TreePredictor:
@@ -25,20 +26,12 @@ class TreePredictor:
         self, description: dict[str, Any], weights: dict[str, torch.Tensor], device: torch.device
     ) -> None:
         self.vocabulary, self.labels = Vocabulary(description["vocabulary"]), description["labels"]
-        architecture, settings = description["architecture"], description["model"]
-        self.model: torch.nn.Module
+        architecture = architecture_named(description["architecture"], _ARCHITECTURES)
+        settings = BagSettings if architecture is BagOfWords else RecursiveSettings
         with torch.device("meta"):  # nothing is allocated until the shapes are seen to agree
-            if architecture == BagOfWords.__name__:
-                self.model = bag = BagOfWords(len(self.vocabulary), BagSettings(**settings))
-                bag.use_pairs(weights["pairs"])
-            elif architecture in _NETWORKS:
-                network = _NETWORKS[architecture]
-                self.model = network(len(self.vocabulary), RecursiveSettings(**settings))
-            else:
-                raise FormatError(
-                    f"The model's class, {architecture}, is not part of msa_lib. Build it yourself "
-                    "and give its `load_state_dict` the safetensors file."
-                )
+            self.model = architecture(len(self.vocabulary), settings(**description["model"]))
+            if isinstance(self.model, BagOfWords):
+                self.model.use_pairs(weights["pairs"])
         self.model.load_state_dict(weights, assign=True)
         self.model.to(device)
 
@@ -57,9 +50,4 @@ class TreePredictor:
         if len(broken := np.flatnonzero(np.isnan(roots).any(axis=1))):
             line = list(trees)[broken[0]]
             raise DataError(f"{source}, line {line}: the model overflows on this tree.")
-        columns = {
-            "tree": list(trees.values()),
-            "label": np.take(self.labels, roots.argmax(axis=1)),
-        }
-        names = [f"p_{label.replace(' ', '_')}" for label in self.labels]
-        return pd.DataFrame(columns | dict(zip(names, roots.T, strict=True)))
+        return prediction_table({"tree": list(trees.values())}, roots, self.labels)

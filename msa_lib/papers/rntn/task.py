@@ -84,7 +84,7 @@ class TreeTask(Task):
     def predict(self, model: nn.Module, examples: Forest) -> np.ndarray:
         return node_probabilities(model, TreeBatcher(examples, self.vocabulary))
 
-    def extras(self) -> dict[str, Any]:
+    def extras(self, variant: Variant) -> dict[str, Any]:
         return {"vocabulary": self.vocabulary.words, "labels": list(SENTIMENTS)}
 
     def solve(self, variant: Variant) -> nn.Module:

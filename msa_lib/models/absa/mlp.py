@@ -1,0 +1,57 @@
+"""RoBERTa + MLP: the paper's baseline, which uses no tree."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import torch
+import torch.nn.functional as F
+from torch import Tensor, nn
+
+from msa_lib.data.aspects import POLARITIES
+from msa_lib.models.encoder import Encoder, Tokens
+from msa_lib.models.layers import Dropout
+
+
+@dataclass(frozen=True)
+class MLPSettings:
+    encoder: str = "roberta-base"
+    state_dropout: float = 0.5
+    hidden_dropout: float = 0.3
+
+
+class SpanBatch(NamedTuple):
+    """Each sentence once, however many aspects it has."""
+
+    tokens: Tokens
+    aspect_tokens: Tensor  # (aspect tokens,) indices into the batch's tokens
+    aspect_of: Tensor  # (aspect tokens,) the aspect that each is part of
+    labels: Tensor  # (aspects,)
+    rows: Tensor  # (aspects,) their places in the data
+
+
+def max_pool(states: Tensor, groups: Tensor, count: int) -> Tensor:
+    """(n, width) -> (count, width): each group's maximum, or zeros for an empty group."""
+    index = groups[:, None].expand_as(states)
+    pooled = states.new_zeros(count, states.shape[1])
+    return pooled.scatter_reduce(0, index, states, "amax", include_self=False)
+
+
+class EncoderMLP(nn.Module):
+    def __init__(self, encoder: Encoder, settings: MLPSettings) -> None:
+        super().__init__()
+        self.encoder, self.settings = encoder, settings
+        self.dropout = Dropout(settings.state_dropout)
+        self.head = nn.Sequential(
+            nn.Linear(encoder.width, encoder.width),
+            nn.ReLU(),
+            Dropout(settings.hidden_dropout),
+            nn.Linear(encoder.width, len(POLARITIES)),
+        )
+
+    def forward(self, batch: SpanBatch) -> torch.Tensor:
+        h = self.encoder(batch.tokens, at=batch.aspect_tokens)  # (aspect tokens, width)
+        a = max_pool(self.dropout(h), batch.aspect_of, len(batch.labels))  # (aspects, width)
+        return self.head(a)  # (aspects, classes)
+
+    def loss(self, batch: SpanBatch) -> Tensor:
+        return F.cross_entropy(self(batch).float(), batch.labels)

@@ -1,0 +1,152 @@
+"""Labelling each aspect of a sentence: fitting and running the chapter's models."""
+
+from collections.abc import Mapping
+from contextlib import suppress
+from dataclasses import asdict
+from importlib.metadata import PackageNotFoundError, version
+from typing import Any
+
+import numpy as np
+import torch
+from torch import nn
+
+from msa_lib.data import english, pretrained
+from msa_lib.data.aspects import POLARITIES, Aspects
+from msa_lib.data.pretrained import TextCoder
+from msa_lib.evaluation.metrics import Groups, Measure, accuracy, f1
+from msa_lib.models.absa.bag import ContextBag
+from msa_lib.models.absa.batches import SpanBatcher, WordBatcher
+from msa_lib.models.absa.mlp import EncoderMLP
+from msa_lib.models.absa.tree_models import TreeSettings
+from msa_lib.models.encoder import Encoder, wrap
+from msa_lib.papers.absa.induction import Inducer
+from msa_lib.papers.absa.inputs import (
+    GIVEN_TREES,
+    INDUCED_TREES,
+    TreeMaker,
+    make_batcher,
+    probabilities,
+)
+from msa_lib.training.device import autocast, reduced_precision
+from msa_lib.training.fingerprint import fit_key
+from msa_lib.training.grid import fit_one
+from msa_lib.training.task import Task, Variant
+
+
+def sentence_groups(aspects: Aspects) -> Groups:
+    names, ids = np.unique(aspects.groups, return_inverse=True)
+    return Groups(ids, len(names))
+
+
+def table_measures(gold: np.ndarray, predicted: np.ndarray, groups: Groups) -> dict[str, Measure]:
+    return {
+        "accuracy": accuracy(gold, predicted, groups),
+        "macro_f1": f1(gold, predicted, groups, "macro", range(len(POLARITIES))),
+    }
+
+
+def _encoder_name(settings: Any) -> str | None:
+    return getattr(settings, "encoder", None)
+
+
+class AspectTask(Task):
+    """`teachers` has the variants "roberta-mlp" and "bert-mlp": trees are induced from their
+    encoders, as pretrained and as fine-tuned with seed 0.
+    """
+
+    chapter = "absa"
+
+    def __init__(
+        self,
+        train: Aspects,
+        validation: Aspects,
+        teachers: Mapping[str, Variant],
+        device: torch.device,
+        reduced_induction: bool = False,
+    ) -> None:
+        super().__init__(train, validation)
+        self.train, self.validation = train, validation
+        self.teachers, self.device, self.reduced_induction = teachers, device, reduced_induction
+        self._batchers: dict[tuple[Any, str], SpanBatcher | WordBatcher] = {}
+
+    def build(self, variant: Variant) -> nn.Module:
+        name = _encoder_name(variant.settings)
+        encoder = wrap(pretrained.load_network(name)) if name else None
+        return variant.architecture(encoder, variant.settings)
+
+    def batcher(self, variant: Variant) -> SpanBatcher | WordBatcher:
+        return self._batcher(variant.settings, self.train)
+
+    def validate(self, model: nn.Module) -> dict[str, float]:
+        found = self.predict(model, self.validation)
+        if not np.isfinite(found).all():
+            return {"score": float("nan")}
+        measures = table_measures(
+            self.validation.labels, found.argmax(axis=1), sentence_groups(self.validation)
+        )
+        metrics = {name: measure.value for name, measure in measures.items()}
+        return metrics | {"score": (metrics["accuracy"] + metrics["macro_f1"]) / 2}
+
+    def predict(self, model: nn.Module, examples: Aspects) -> np.ndarray:
+        """An encoder runs in the reduced precision that it was trained in."""
+        if isinstance(model, ContextBag):
+            return model(model.features(examples)).softmax(dim=1).numpy()
+        batcher, device = self._batcher(model.settings, examples), next(model.parameters()).device
+        with autocast(device, reduced_precision(device) if model.encoder else None):
+            return probabilities(model, batcher)
+
+    def solve(self, variant: Variant) -> nn.Module:
+        model = ContextBag(None, variant.settings)
+        features = model.features(self.train)
+        used = np.unique(features.indices)
+        from sklearn.linear_model import LogisticRegression  # slow to import
+
+        fitted = LogisticRegression(C=variant.settings.strength, max_iter=1000)
+        fitted.fit(features[:, used], self.train.labels)
+        weight, bias = fitted.coef_, fitted.intercept_
+        if len(fitted.classes_) == 2:  # scikit-learn keeps one row, for the second class
+            weight, bias = np.vstack([0 * weight, weight]), np.array([0, *bias])
+        model.bias.fill_(-1e4)  # a class that training lacks is never predicted
+        model.bias[fitted.classes_] = torch.tensor(bias, dtype=torch.float32)
+        model.weight[fitted.classes_[:, None], used] = torch.tensor(weight, dtype=torch.float32)
+        return model
+
+    def extras(self, variant: Variant) -> dict[str, Any]:
+        name = _encoder_name(variant.settings)
+        return {"labels": list(POLARITIES), "coder": asdict(TextCoder.of(name)) if name else None}
+
+    def other_inputs(self, variant: Variant) -> list[str]:
+        settings, name = variant.settings, _encoder_name(variant.settings)
+        inputs = [pretrained.fingerprint(name)] if name else []
+        if isinstance(settings, TreeSettings):
+            with suppress(PackageNotFoundError):
+                inputs.append(version(english.MODEL))
+            if settings.trees in INDUCED_TREES:
+                teacher = fit_key(self, self._teacher(settings.trees), 0, self.device)
+                inputs += [str(teacher), str(self.reduced_induction)]
+        return inputs
+
+    def tree_maker(self, trees: str) -> TreeMaker:
+        return GIVEN_TREES[trees] if trees in GIVEN_TREES else self.inducer(trees).trees
+
+    def inducer(self, trees: str) -> Inducer:
+        teacher = self._teacher(trees)
+        if trees.startswith("ft-"):
+            model = fit_one(self, trees, teacher, 0, self.device).model()
+        else:
+            model = self.build(teacher).to(self.device)
+        assert isinstance(model, EncoderMLP)
+        encoder: Encoder = model.encoder
+        return Inducer(encoder, TextCoder.of(teacher.settings.encoder), self.reduced_induction)
+
+    def _teacher(self, trees: str) -> Variant:
+        return self.teachers[f"{trees.removeprefix('ft-')}-mlp"]
+
+    def _batcher(self, settings: Any, aspects: Aspects) -> SpanBatcher | WordBatcher:
+        key = settings, aspects.fingerprint()
+        if key not in self._batchers:
+            self._batchers = {k: v for k, v in self._batchers.items() if k[0] == settings}
+            name = _encoder_name(settings)
+            coder = TextCoder.of(name) if name else None
+            self._batchers[key] = make_batcher(aspects, settings, coder, self.tree_maker)
+        return self._batchers[key]

@@ -1,0 +1,50 @@
+"""The rows of the chapter's tables. `tuning/absa.py` chose these values, on validation."""
+
+from collections.abc import Mapping
+
+from msa_lib.data.datasets import SAMPLE
+from msa_lib.models.absa.bag import BagSettings, ContextBag
+from msa_lib.models.absa.tree_models import ASGCN, PWCN, RGAT, BiLSTM
+from msa_lib.papers.absa.inputs import TREES
+from msa_lib.papers.absa.recipes import fine_tuned, on_encoder, on_glove
+from msa_lib.training.task import Variant
+
+TREE_MODELS = {"asgcn": ASGCN, "pwcn": PWCN, "rgat": RGAT}
+MULTILINGUAL = ("dutch", "french", "spanish")
+
+_MAIN = fine_tuned(rate=8e-5, batch_size=32, epochs=10)
+_ON_GLOVE = {
+    "asgcn": on_glove(ASGCN, rate=3e-3, dropout=0.5),
+    "pwcn": on_glove(PWCN, rate=3e-3, dropout=0.3),
+    "rgat": on_glove(RGAT, rate=3e-3, dropout=0.3),
+}
+
+VARIANTS = {
+    "context-lr": Variant(ContextBag, BagSettings(strength=3.0, reach=8.0)),
+    "bilstm": on_glove(BiLSTM, rate=3e-3, dropout=0.5),
+    "roberta-mlp": _MAIN,
+    "roberta-mlp-short": _MAIN.with_recipe(epochs=2),
+    "bert-mlp": _MAIN.with_settings(encoder="bert-base-uncased"),
+}
+for _name, _architecture in TREE_MODELS.items():
+    for _trees in TREES:
+        VARIANTS[f"{_name}-{_trees}"] = _ON_GLOVE[_name].with_settings(trees=_trees)
+        VARIANTS[f"roberta-{_name}-{_trees}"] = on_encoder(_architecture, _trees, like=_MAIN)
+
+
+def adapt(variants: Mapping[str, Variant], dataset: str, encoder: str | None) -> dict[str, Variant]:
+    """Put `encoder` in RoBERTa's place, by default XLM-R where the data is not English."""
+    encoder = encoder or ("xlm-roberta-base" if dataset in MULTILINGUAL else "roberta-base")
+    adapted = {}
+    for name, variant in variants.items():
+        if name.startswith("roberta-"):
+            variant = variant.with_settings(encoder=encoder)
+        elif dataset == SAMPLE and hasattr(variant.settings, "vectors"):
+            variant = variant.with_settings(vectors="random")  # the samples run without spaCy
+        adapted[name] = variant
+    return adapted
+
+
+def trees_read_by(variants: Mapping[str, Variant]) -> list[str]:
+    readers = [v for v in variants.values() if v.architecture in TREE_MODELS.values()]
+    return list(dict.fromkeys(variant.settings.trees for variant in readers))
