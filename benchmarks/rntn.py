@@ -13,7 +13,7 @@ import numpy as np
 import torch
 
 from benchmarks import plain_trees
-from msa_lib.data.catalogue import load_dataset
+from msa_lib.data.datasets import load_dataset
 from msa_lib.evaluation.records import hardware
 from msa_lib.papers.rntn.task import TreeTask
 from msa_lib.papers.rntn.variants import VARIANTS

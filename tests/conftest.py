@@ -1,8 +1,9 @@
 import pytest
 from hypothesis import settings
 
-from msa_lib.data.catalogue import load_dataset
+from msa_lib.data.datasets import load_dataset
 from msa_lib.papers.rntn.task import TreeTask
+from tests.tiny_encoder import make_encoder
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
 settings.load_profile("seeded")
@@ -13,6 +14,16 @@ def cache(tmp_path_factory, monkeypatch):
     folder = tmp_path_factory.mktemp("cache")
     monkeypatch.setenv("MSA_CACHE_DIR", str(folder))
     return folder
+
+
+@pytest.fixture(scope="session")
+def tiny_encoder(tmp_path_factory):
+    return str(make_encoder(tmp_path_factory.mktemp("encoder")))
+
+
+@pytest.fixture(scope="session")
+def aspects():
+    return load_dataset("sample", "aspects")
 
 
 @pytest.fixture(scope="session")

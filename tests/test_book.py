@@ -5,6 +5,7 @@ import shutil
 import pytest
 from playwright.sync_api import sync_playwright
 
+from msa_lib.notebook.execute import chapters
 from tests.helpers import ROOT, program
 from tools.book import build, copy_book
 
@@ -31,9 +32,16 @@ def assert_maths_renders_offline(browser, file):
     return page
 
 
-def test_the_book_builds_clean_and_its_maths_renders_offline(browser, tmp_path):
-    copy_book(tmp_path)
-    page = assert_maths_renders_offline(browser, build(tmp_path).parent / "book/rntn.html")
+@pytest.fixture(scope="module")
+def pages(tmp_path_factory):
+    root = tmp_path_factory.mktemp("book")
+    copy_book(root)
+    return build(root).parent / "book"
+
+
+@pytest.mark.parametrize("chapter", chapters())
+def test_the_book_builds_clean_and_its_maths_renders_offline(browser, pages, chapter):
+    page = assert_maths_renders_offline(browser, pages / f"{chapter}.html")
     descriptions = page.locator("article img").evaluate_all("images => images.map(i => i.alt)")
     assert descriptions
     assert all(len(text.split()) > 5 for text in descriptions)

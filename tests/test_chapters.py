@@ -7,7 +7,7 @@ import nbformat
 import pytest
 
 import msa_lib
-from msa_lib.data.catalogue import SAMPLES, load_dataset
+from msa_lib.data.datasets import SAMPLES, load_dataset
 from msa_lib.evaluation.records import load_record, read_answers, summarise
 from msa_lib.files import PACKAGE
 from msa_lib.notebook.checks import check_against_record
@@ -22,13 +22,26 @@ def nbval(notebook, *options, **environment):
 
 
 @pytest.fixture(scope="module", params=chapters())
-def executed(request, tmp_path_factory):
+def executed(request, tmp_path_factory, tiny_encoder):
     """A chapter after plain papermill, run from an unrelated folder."""
     folder = tmp_path_factory.mktemp(request.param)
-    arguments = [chapters()[request.param], "out.ipynb", "-p", "dataset", "sample"]
+    arguments = [chapters()[request.param], f"{request.param}.ipynb", "-p", "dataset", "sample"]
+    if request.param == "absa":
+        models = "context-lr,roberta-mlp-short,rgat-left"
+        arguments += [
+            "-p",
+            "encoder",
+            tiny_encoder,
+            "-p",
+            "models",
+            models,
+            "-p",
+            "trees",
+            "left,roberta",
+        ]
     done = program("papermill", *arguments, cwd=folder, MSA_CACHE_DIR=folder / "cache")
     assert done.returncode == 0, done.stderr
-    return folder / "out.ipynb"
+    return folder / f"{request.param}.ipynb"
 
 
 def altered(executed, tmp_path, change):
@@ -76,7 +89,11 @@ def broken_library(folder, file, old, new):
 
 
 def test_nbval_fails_a_broken_model(executed, tmp_path):
-    library = broken_library(tmp_path, "models/rntn/fast_path.py", "alpha=0.5", "alpha=1")
+    faults = {
+        "rntn": ("models/rntn/fast_path.py", "alpha=0.5", "alpha=1"),
+        "absa": ("models/absa/tree_models.py", "& ~batch.is_aspect", "| batch.is_aspect"),
+    }
+    library = broken_library(tmp_path, *faults[executed.stem])
     done = nbval(executed, PYTHONPATH=library)
     assert done.returncode == 1
     assert "not close" in done.stdout
@@ -90,6 +107,8 @@ def test_nbval_fails_a_model_that_trains_badly_on_the_real_data(tmp_path):
     notebook = nbformat.read(chapters()["rntn"], 4)
     start = next(cell for cell in notebook.cells if "run = Run(" in cell.source)
     start.source = f'models = "rntn"\n{start.source}'
+    settings = next(cell for cell in notebook.cells if "settings_frame" in cell.source)
+    settings.metadata.tags = ["nbval-ignore-output"]  # it lists seven models
     nbformat.write(notebook, tmp_path / "rntn.ipynb")
     done = nbval(tmp_path / "rntn.ipynb", PYTHONPATH=library)
     assert done.returncode == 1

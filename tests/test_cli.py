@@ -2,7 +2,7 @@ import pandas as pd
 import pytest
 
 from msa_lib.cli import main
-from msa_lib.data.catalogue import SAMPLES
+from msa_lib.data.datasets import SAMPLES
 from msa_lib.errors import SettingError
 from msa_lib.notebook.execute import chapters
 from msa_lib.notebook.parameters import typed_parameters

@@ -3,14 +3,22 @@ import pytest
 import torch
 
 import msa_lib
-from msa_lib.data.catalogue import SAMPLES
+from msa_lib.data.datasets import SAMPLES
+from msa_lib.data.pretrained import TextCoder, load_network
 from msa_lib.errors import TrainingError
+from msa_lib.models.encoder import wrap
+from msa_lib.papers.absa.induction import Inducer
+from msa_lib.papers.absa.inputs import probabilities
+from msa_lib.papers.absa.task import AspectTask
+from msa_lib.papers.absa.variants import VARIANTS as ASPECT_VARIANTS
+from msa_lib.papers.absa.variants import adapt
 from msa_lib.papers.rntn.variants import SEVEN, VARIANTS
 from msa_lib.training.device import choose_device, to_device
 from msa_lib.training.grid import fit_one
 from msa_lib.training.loop import Trainer
 from msa_lib.training.recipe import Recipe
 from tests.helpers import CPU, assert_same_weights
+from tests.test_aspect_models import NETWORKS
 from tests.test_recursive import gradients
 from tests.test_training import Greedy, fit_line
 
@@ -67,3 +75,23 @@ def test_mixed_precision_learns(monkeypatch, precision):
 def test_exhausted_memory_stops_with_advice():
     with pytest.raises(TrainingError, match="Out of memory on cuda"):
         fit_line(Recipe(), Greedy(), CUDA)
+
+
+@pytest.mark.parametrize("name", [*NETWORKS, "pwcn-roberta"])
+def test_an_aspect_model_trains_on_the_gpu_and_agrees_with_the_cpu(aspects, tiny_encoder, name):
+    variants = adapt(ASPECT_VARIANTS, "sample", tiny_encoder)
+    task = AspectTask(aspects.train, aspects.validation, variants, CUDA)
+    fit = fit_one(
+        task, name, variants[name].with_recipe(epochs=8, patience=8, batch_size=8), 0, CUDA
+    )
+    assert fit.history.epochs[-1]["loss"] < fit.history.epochs[0]["loss"]
+    batcher = task.batcher(fit.variant)
+    on_gpu, on_cpu = (probabilities(fit.model().to(device), batcher) for device in (CUDA, CPU))
+    np.testing.assert_allclose(on_gpu, on_cpu, atol=5e-3)  # cuDNN multiplies in TF32
+
+
+def test_impact_on_the_gpu_equals_the_cpus(tiny_encoder):
+    encoder, coder = wrap(load_network(tiny_encoder)), TextCoder.of(tiny_encoder)
+    words = ["The", "croissants", "were", "lovely"]
+    on_cpu, on_gpu = (Inducer(encoder.to(device), coder).impact(words) for device in (CPU, CUDA))
+    np.testing.assert_allclose(on_gpu, on_cpu, atol=1e-3)

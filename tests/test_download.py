@@ -7,7 +7,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 
-from msa_lib.data.catalogue import load_dataset
+from msa_lib.data.datasets import load_dataset
 from msa_lib.data.download import RemoteFile, fetch
 from msa_lib.errors import DataError
 

@@ -17,7 +17,7 @@ from tests.helpers import CPU, assert_same_weights, program
 SHORT = VARIANTS["rntn"].with_recipe(epochs=4)
 PREAMBLE = """
 import os, signal
-from msa_lib.data.catalogue import load_dataset
+from msa_lib.data.datasets import load_dataset
 from tests.test_grid import *
 sample = load_dataset("sample")
 task = TreeTask(sample.train, sample.validation)

@@ -1,5 +1,6 @@
 """What is committed agrees with the code."""
 
+import importlib
 import json
 import re
 import tomllib
@@ -8,12 +9,12 @@ import nbformat
 import pytest
 from packaging.requirements import Requirement
 
-from msa_lib.evaluation.records import load_record
+from msa_lib.evaluation.records import load_record, read_record
 from msa_lib.notebook.execute import chapters
-from msa_lib.papers.rntn import PAPER
+from msa_lib.papers.absa.variants import adapt
 from tests.helpers import ROOT
-from tuning import rntn as tuning
 
+RECORDS = sorted(ROOT.glob("book/results/*/*.json"))
 PROJECT = tomllib.loads((ROOT / "pyproject.toml").read_text())
 
 
@@ -44,28 +45,47 @@ def test_a_committed_chapter_is_executed_clean_and_shipped(name):
             assert not ("gallery" in tags and cell.outputs)
 
 
-def test_the_record_is_of_todays_recipes_and_claims():
-    record = load_record("rntn", "sst")
-    assert {run["model"]: run["settings"] for run in record["runs"]} == {
-        name: variant.describe() for name, variant in PAPER.variants.items()
-    }
-    for claim, entry in zip(PAPER.claims, record["claims"], strict=True):
-        for declared, judged in zip(claim.comparisons, entry["comparisons"], strict=True):
-            assert vars(declared).items() <= judged.items()
+@pytest.mark.parametrize("path", RECORDS, ids=lambda path: path.stem)
+def test_a_record_is_of_todays_plan_recipes_and_claims(path):
+    record = read_record(path)
+    paper = importlib.import_module(f"msa_lib.papers.{record['chapter']}").PAPER
+    plan = paper.plan(record["dataset"], "full")
+    variants = {name: paper.variants[name] for name in plan.models}
+    if paper.chapter == "absa":
+        variants = adapt(variants, record["dataset"], None)
+    assert [(run["model"], run["seed"], run["settings"]) for run in record["runs"]] == [
+        (name, seed, variant.describe())
+        for name, variant in variants.items()
+        for seed in range(plan.seeds if variant.recipe else 1)
+    ]
+    for claim, entry in zip(paper.claims, record["claims"], strict=True):
+        if entry["verdict"] != "untested":
+            for declared, judged in zip(claim.comparisons, entry["comparisons"], strict=True):
+                assert vars(declared).items() <= judged.items()
 
 
-def test_each_recipe_is_the_best_of_its_search_on_validation():
+@pytest.mark.parametrize("chapter", chapters())
+def test_each_recipe_is_the_best_of_its_search_on_validation(chapter):
+    tuning = importlib.import_module(f"tuning.{chapter}")
+    variants = importlib.import_module(f"msa_lib.papers.{chapter}").PAPER.variants
     log = [trial for trial in json.loads(tuning.LOG.read_text()) if trial["validation"]]
     for name, (make, _) in tuning.searches().items():
         ranked = sorted(
             (t for t in log if t["model"] == name), key=lambda t: -t["validation"]["score"]
         )
         chosen = ranked[1 if name == "rntn-linear" else 0]  # its winner overflows on some seeds
-        assert make(**chosen["options"]) == PAPER.variants[name]
+        assert make(**chosen["options"]) == variants[name]
 
 
-def test_the_readmes_scores_are_the_records():
-    summary, readme = load_record("rntn", "sst")["summary"], (ROOT / "README.md").read_text()
-    for metric in ("acc5_root", "acc5_all", "acc2_root"):
-        mean, low, high = summary["rntn"][metric]
+@pytest.mark.parametrize(
+    ("chapter", "dataset", "model", "metrics"),
+    [
+        ("rntn", "sst", "rntn", ["acc5_root", "acc5_all", "acc2_root"]),
+        ("absa", "rest14", "roberta-mlp", ["accuracy"]),
+    ],
+)
+def test_the_readmes_scores_are_the_records(chapter, dataset, model, metrics):
+    summary, readme = load_record(chapter, dataset)["summary"], (ROOT / "README.md").read_text()
+    for metric in metrics:
+        mean, low, high = summary[model][metric]
         assert f"{mean:.1f} ± {(high - low) / 2:.1f}" in readme

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 import msa_lib
-from msa_lib.data.catalogue import SAMPLES
+from msa_lib.data.datasets import SAMPLES
 from msa_lib.errors import DataError, FormatError
 from msa_lib.papers.rntn.variants import SEVEN, VARIANTS
 from msa_lib.training.grid import fit_one

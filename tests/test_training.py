@@ -15,7 +15,7 @@ from msa_lib.training.batching import shuffled_batches
 from msa_lib.training.device import choose_device, reduced_precision
 from msa_lib.training.loop import Trainer
 from msa_lib.training.optimiser import Optimiser
-from msa_lib.training.recipe import Recipe
+from msa_lib.training.recipe import Recipe, ScheduledRecipe
 from tests.helpers import CPU, assert_same_weights
 
 
@@ -108,6 +108,19 @@ def test_accumulating_equals_a_larger_batch_even_when_the_last_is_short():
     recipe = Recipe(learning_rate=0.1, batch_size=12, epochs=4, clip=None)
     split = replace(recipe, batch_size=4, accumulate=3)
     assert_same_weights(fit_line(recipe).model, fit_line(split).model, atol=1e-5, rtol=0)
+
+
+def test_a_scheduled_rate_rises_then_falls_to_zero():
+    class Slope(Line):
+        def loss(self, batch):
+            return self.bias.sum()  # Adam then moves it by exactly the learning rate
+
+    trainer = Trainer(
+        Slope(), ScheduledRecipe(learning_rate=1, batch_size=22, epochs=4, warmup=0.25), CPU
+    )
+    places = [trainer.model.bias.item()]
+    trainer.fit(Points(), lambda model: places.append(model.bias.item()) or {"score": len(places)})
+    assert -np.diff(places) == pytest.approx([1 / 2, 5 / 6, 3 / 6, 1 / 6], abs=1e-4)
 
 
 def test_the_average_follows_its_equation():

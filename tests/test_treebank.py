@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from msa_lib.data import text_files
-from msa_lib.data.catalogue import SAMPLES, load_dataset
+from msa_lib.data.datasets import SAMPLES, load_dataset
 from msa_lib.data.splits import seen_in
 from msa_lib.data.treebank import MAX_WORDS, parse_trees, read_treebank
 from msa_lib.errors import DataError

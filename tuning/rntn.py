@@ -1,27 +1,23 @@
 """The search behind `msa_lib/papers/rntn/variants.py`. It scores the validation split only.
 
-    python tuning/rntn.py
+    python -m tuning.rntn
 
-Every trial goes into `rntn.json` beside this file as it ends, and is not run again.
+The log is `rntn.json`, beside this file.
 """
 
-import json
 from functools import cache, partial
-from multiprocessing import get_context
 from pathlib import Path
 
 import torch
 from sklearn.model_selection import ParameterGrid, ParameterSampler
 
-from msa_lib.data.catalogue import load_dataset
-from msa_lib.errors import TrainingError
-from msa_lib.files import replacing
+from msa_lib.data.datasets import load_dataset
 from msa_lib.models.rntn.bags import BagOfWords, BagSettings
 from msa_lib.models.rntn.recursive import MVRNN, RNN, RNTN, VecAvg
 from msa_lib.papers.rntn.recipes import adagrad, tuned
 from msa_lib.papers.rntn.task import TreeTask
-from msa_lib.training.loop import Trainer
 from msa_lib.training.task import Variant
+from tuning.search import search, validation_metrics
 
 LOG = Path(__file__).with_suffix(".json")
 TRIALS = 16
@@ -77,36 +73,9 @@ def sst_task():
 
 
 def run(trial):
-    torch.set_num_threads(1)
-    task, variant = sst_task(), searches()[trial["model"]][0](**trial["options"])
-    if variant.recipe is None:
-        metrics = task.validate(task.solve(variant))
-    else:
-        trainer = Trainer(task.seeded_model(variant, 0), variant.recipe, torch.device("cpu"))
-        try:
-            history = trainer.fit(task.train, task.validate)
-        except TrainingError:
-            return trial | {"validation": None}  # it diverged
-        metrics = history.best | {"epoch": history.best_epoch}
-    return trial | {"validation": {name: round(value, 2) for name, value in metrics.items()}}
-
-
-def main():
-    log = json.loads(LOG.read_text()) if LOG.exists() else []
-    done = [(trial["model"], trial["options"]) for trial in log]
-    waiting = [
-        {"model": name, "options": options}
-        for name, (_, trials) in searches().items()
-        for options in trials
-        if (name, options) not in done
-    ]
-    with get_context("spawn").Pool(torch.get_num_threads()) as pool:
-        for trial in pool.imap(run, waiting):
-            log.append(trial)
-            print(trial, flush=True)
-            with replacing(LOG) as file:
-                file.write_text("[\n" + ",\n".join(map(json.dumps, log)) + "\n]\n")
+    variant = searches()[trial["model"]][0](**trial["options"])
+    return trial | {"validation": validation_metrics(sst_task(), variant, torch.device("cpu"))}
 
 
 if __name__ == "__main__":
-    main()
+    search(LOG, searches(), run, workers=torch.get_num_threads())

@@ -1,0 +1,147 @@
+"""Fine-tuning and Perturbed Masking against plain references: `python -m benchmarks.absa`."""
+
+import copy
+import tempfile
+import time
+
+import numpy as np
+import torch
+import transformers
+
+from benchmarks import plain_encoder
+from benchmarks.rntn import seconds
+from msa_lib.data.aspects import words_of
+from msa_lib.data.datasets import load_dataset
+from msa_lib.data.pretrained import TextCoder, load_network
+from msa_lib.evaluation.records import hardware
+from msa_lib.models.absa.graphs import decode
+from msa_lib.models.encoder import wrap
+from msa_lib.papers.absa.induction import Inducer
+from msa_lib.papers.absa.task import AspectTask, sentence_groups
+from msa_lib.papers.absa.variants import VARIANTS
+from msa_lib.training.batching import shuffled_batches
+from msa_lib.training.device import reduced_precision
+from msa_lib.training.loop import Trainer
+
+ENCODER = "FacebookAI/roberta-base"
+CPU = torch.device("cpu")
+ROWS_PER_BATCH = 32
+PLAIN_STEPS = 6  # the plain loop is timed over these, and scaled to an epoch
+SHARE = 4  # an "epoch" is every fourth sentence of Rest14
+
+
+def our_epoch(aspects):
+    task, variant = AspectTask(aspects, aspects, {}, CPU), VARIANTS["roberta-mlp"]
+    trainer, batcher = (
+        Trainer(task.seeded_model(variant, 0), variant.recipe, CPU),
+        task.batcher(variant),
+    )
+    trainer.train_epoch(batcher, 0, 0)  # warm up
+    return seconds(lambda: trainer.train_epoch(batcher, 0, 1))
+
+
+def plain_epoch(rows):
+    model = plain_encoder.RowPerAspect(load_network(ENCODER)).train()
+    optimiser = torch.optim.AdamW(model.parameters(), 2e-5)
+    batches = shuffled_batches(len(rows), ROWS_PER_BATCH, np.random.default_rng(0))
+    batches = [plain_encoder.collate([rows[i] for i in batch]) for batch in batches]
+
+    def step(batch):
+        model(**batch)["loss"].backward()
+        torch.nn.utils.clip_grad_norm_(model.parameters(), 1.0)
+        optimiser.step()
+        optimiser.zero_grad()
+
+    step(batches[-1])  # warm up
+    elapsed = seconds(lambda: [step(batch) for batch in batches[:PLAIN_STEPS]])
+    tokens = [batch["input_ids"].numel() for batch in batches]
+    return elapsed * sum(tokens) / sum(tokens[:PLAIN_STEPS])
+
+
+def trainer_epoch(rows, rows_per_batch):
+    """transformers' Trainer with bf16, length grouping and fused AdamW, in its second epoch."""
+    ends = []
+
+    class Clock(transformers.TrainerCallback):
+        def on_epoch_end(self, *arguments, **options):
+            ends.append(time.perf_counter())
+
+    with tempfile.TemporaryDirectory() as scratch:
+        settings = transformers.TrainingArguments(
+            scratch,
+            per_device_train_batch_size=rows_per_batch,
+            num_train_epochs=2,
+            use_cpu=True,
+            bf16=True,
+            train_sampling_strategy="group_by_length",
+            optim="adamw_torch_fused",
+            save_strategy="no",
+            logging_strategy="no",
+            report_to=[],
+            disable_tqdm=True,
+            dataloader_pin_memory=False,
+        )
+        model = plain_encoder.RowPerAspect(load_network(ENCODER))
+        trainer = transformers.Trainer(
+            model, settings, plain_encoder.collate, rows, callbacks=[Clock()]
+        )
+        trainer.remove_callback(transformers.PrinterCallback)
+        trainer.train()
+    return ends[1] - ends[0]
+
+
+def fine_tuning():
+    train = load_dataset("rest14").train
+    aspects = train.take(np.flatnonzero(sentence_groups(train).ids % SHARE == 0))
+    rows = plain_encoder.rows_of(aspects, transformers.AutoTokenizer.from_pretrained(ENCODER))
+    ours = our_epoch(aspects)
+    print(f"fine-tuning on {len(aspects)} aspects: {ours:.1f} s", flush=True)
+    # Trainer gets as many aspects to a step as we have, so it takes as few optimiser steps.
+    same_step = round(
+        VARIANTS["roberta-mlp"].recipe.batch_size * len(rows) / len(set(aspects.texts))
+    )
+    for name, theirs in (
+        ("plain fp32", plain_epoch(rows)),
+        ("Trainer", trainer_epoch(rows, same_step)),
+    ):
+        print(f"  {name}: {theirs:.1f} s; {theirs / ours:.1f}x", flush=True)
+
+
+def masking():
+    network, coder = load_network(ENCODER), TextCoder.of(ENCODER)
+    encoder = wrap(copy.deepcopy(network))
+    exact, reduced = Inducer(encoder, coder), Inducer(encoder, coder, reduced=True)
+    sentences = [
+        words_of(text) for text in dict.fromkeys(load_dataset("laptop14").validation.texts)
+    ]
+    timed = [words for words in sentences if 18 <= len(words) <= 20][:2]
+    ways = {
+        "n x n fp32": lambda words: plain_encoder.impact_matrix(
+            network, *exact.tokens(words), coder.mask_id, exact.layer
+        ),
+        "exact": exact.impact,
+        "reduced": reduced.impact,
+    }
+    times, trees = {}, {}
+    for name, impact in ways.items():
+        impact(timed[0][:5])  # warm up
+        started = time.perf_counter()
+        trees[name] = [decode(impact(words)) for words in timed]
+        times[name] = (time.perf_counter() - started) / len(timed)
+        ratio, same = times["n x n fp32"] / times[name], trees[name] == trees["n x n fp32"]
+        print(
+            f"masking, {name}: {times[name]:.2f} s a sentence; {ratio:.1f}x; same trees: {same}",
+            flush=True,
+        )
+    short = [words for words in sentences if len(words) <= 16][:24]
+    a, b = (
+        np.concatenate([decode(way.impact(words)).heads for words in short])
+        for way in (exact, reduced)
+    )
+    print(f"arcs that agree with fp32: {(a == b).mean():.1%} of {len(a)}")
+
+
+if __name__ == "__main__":
+    print(hardware(), "torch", torch.__version__, "reduced precision", reduced_precision(CPU))
+    masking()
+    fine_tuning()

@@ -1,0 +1,46 @@
+"""Running a search on validation. A trial goes into the log as it ends, and is not run again."""
+
+import json
+from multiprocessing import get_context
+
+import numpy as np
+import torch
+
+from msa_lib.errors import TrainingError
+from msa_lib.files import replacing
+from msa_lib.training.loop import Trainer
+
+
+def validation_metrics(task, variant, device, seeds=1):
+    """The mean over seeds at each one's best epoch, or None if a seed diverged."""
+    if variant.recipe is None:
+        found = [task.validate(task.solve(variant))]
+    else:
+        found = []
+        for seed in range(seeds):
+            trainer = Trainer(task.seeded_model(variant, seed), variant.recipe, device)
+            try:
+                history = trainer.fit(task.batcher(variant), task.validate, seed)
+            except TrainingError:
+                return None
+            found.append(history.best | {"epoch": history.best_epoch})
+    return {name: round(float(np.mean([f[name] for f in found])), 2) for name in found[0]}
+
+
+def search(log_file, searches, run, workers):
+    """`searches` has a maker and its options for each model; `run` adds "validation" to a trial."""
+    log = json.loads(log_file.read_text()) if log_file.exists() else []
+    done = [(trial["model"], trial["options"]) for trial in log]
+    waiting = [
+        {"model": name, "options": options}
+        for name, (_, trials) in searches.items()
+        for options in trials
+        if (name, options) not in done
+    ]
+    threads = max(torch.get_num_threads() // workers, 1)
+    with get_context("spawn").Pool(workers, torch.set_num_threads, [threads]) as pool:
+        for trial in pool.imap_unordered(run, waiting):
+            log.append(trial)
+            print(trial, flush=True)
+            with replacing(log_file) as file:
+                file.write_text("[\n" + ",\n".join(map(json.dumps, log)) + "\n]\n")
