@@ -4,6 +4,7 @@ parts:
   - caption: Papers
     chapters:
       - file: book/rntn
+      - file: book/absa
   - caption: Guide
     chapters:
       - file: book/guide/running
