@@ -19,7 +19,11 @@ def run(arguments: argparse.Namespace) -> None:
     if arguments.out and "output_dir" in parameters:
         raise SettingError("Give --out or output_dir, not both.")
     folder = output_folder(chapter, arguments.out or parameters.get("output_dir"))
-    notebook = execute(chapters()[chapter], parameters | {"output_dir": str(folder)})
+    try:
+        notebook = execute(chapters()[chapter], parameters | {"output_dir": str(folder)})
+    finally:
+        if not (arguments.out or "output_dir" in parameters or any(folder.iterdir())):
+            folder.rmdir()  # we made it, and the run failed before writing to it
     write_notebook(notebook, folder / f"{chapter}.ipynb")
     write_report(notebook, folder / "report.html")
     print(f"Wrote report.html, {chapter}.ipynb, results.json and model/ in {folder}")

@@ -56,7 +56,9 @@ class TextCoder:
     def untrained(self) -> Any:
         """The network alone, to take saved weights."""
         transformers = _transformers()
-        config = transformers.AutoConfig.for_model(**self.config)
+        # An "implementation" setting can name a kernel on the hub, which would be fetched and run.
+        settings = {key: value for key, value in self.config.items() if "implementation" not in key}
+        config = transformers.AutoConfig.for_model(**settings)
         return transformers.AutoModel.from_config(config, trust_remote_code=False)
 
     @classmethod

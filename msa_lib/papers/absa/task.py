@@ -1,5 +1,6 @@
 """Labelling each aspect of a sentence: fitting and running the chapter's models."""
 
+import uuid
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import asdict
@@ -18,7 +19,7 @@ from msa_lib.models.absa.bag import ContextBag
 from msa_lib.models.absa.batches import SpanBatcher, WordBatcher
 from msa_lib.models.absa.mlp import EncoderMLP
 from msa_lib.models.absa.tree_models import TreeSettings
-from msa_lib.models.encoder import Encoder, wrap
+from msa_lib.models.encoder import wrap
 from msa_lib.papers.absa.induction import Inducer
 from msa_lib.papers.absa.inputs import (
     GIVEN_TREES,
@@ -123,7 +124,8 @@ class AspectTask(Task):
                 inputs.append(version(english.MODEL))
             if settings.trees in INDUCED_TREES:
                 teacher = fit_key(self, self._teacher(settings.trees), 0, self.device)
-                inputs += [str(teacher), str(self.reduced_induction)]
+                # A teacher that cannot be cached must not be matched with an earlier one.
+                inputs += [teacher or uuid.uuid4().hex, str(self.reduced_induction)]
         return inputs
 
     def tree_maker(self, trees: str) -> TreeMaker:
@@ -136,8 +138,9 @@ class AspectTask(Task):
         else:
             model = self.build(teacher).to(self.device)
         assert isinstance(model, EncoderMLP)
-        encoder: Encoder = model.encoder
-        return Inducer(encoder, TextCoder.of(teacher.settings.encoder), self.reduced_induction)
+        return Inducer(
+            model.encoder, TextCoder.of(teacher.settings.encoder), self.reduced_induction
+        )
 
     def _teacher(self, trees: str) -> Variant:
         return self.teachers[f"{trees.removeprefix('ft-')}-mlp"]
