@@ -1,6 +1,10 @@
-"""Fine-tuning and Perturbed Masking against plain references: `python -m benchmarks.absa`."""
+"""Fine-tuning and Perturbed Masking against plain references.
+
+python -m benchmarks.absa [DEVICE [ENCODER]]
+"""
 
 import copy
+import sys
 import tempfile
 import time
 
@@ -20,20 +24,24 @@ from msa_lib.papers.absa.induction import Inducer
 from msa_lib.papers.absa.task import AspectTask, sentence_groups
 from msa_lib.papers.absa.variants import VARIANTS
 from msa_lib.training.batching import shuffled_batches
-from msa_lib.training.device import reduced_precision
+from msa_lib.training.device import choose_device, reduced_precision
 from msa_lib.training.loop import Trainer
 
-ENCODER = "FacebookAI/roberta-base"
-CPU = torch.device("cpu")
+DEVICE = choose_device(sys.argv[1] if len(sys.argv) > 1 else "cpu")
+ENCODER = sys.argv[2] if len(sys.argv) > 2 else "FacebookAI/roberta-base"
+ON_CPU = DEVICE.type == "cpu"
 ROWS_PER_BATCH = 32
-PLAIN_STEPS = 6  # the plain loop is timed over these, and scaled to an epoch
-SHARE = 4  # an "epoch" is every fourth sentence of Rest14
+PLAIN_STEPS = 6 if ON_CPU else None  # the plain loop is timed over these, and scaled to an epoch
+SHARE = 4 if ON_CPU else 1  # on a CPU, an "epoch" is every fourth sentence of Rest14
 
 
 def our_epoch(aspects):
-    task, variant = AspectTask(aspects, aspects, {}, CPU), VARIANTS["roberta-mlp"]
+    task, variant = (
+        AspectTask(aspects, aspects, {}, DEVICE),
+        VARIANTS["roberta-mlp"].with_settings(encoder=ENCODER),
+    )
     trainer, batcher = (
-        Trainer(task.seeded_model(variant, 0), variant.recipe, CPU),
+        Trainer(task.seeded_model(variant, 0), variant.recipe, DEVICE),
         task.batcher(variant),
     )
     trainer.train_epoch(batcher, 0, 0)  # warm up
@@ -41,13 +49,13 @@ def our_epoch(aspects):
 
 
 def plain_epoch(rows):
-    model = plain_encoder.RowPerAspect(load_network(ENCODER)).train()
+    model = plain_encoder.RowPerAspect(load_network(ENCODER)).to(DEVICE).train()
     optimiser = torch.optim.AdamW(model.parameters(), 2e-5)
     batches = shuffled_batches(len(rows), ROWS_PER_BATCH, np.random.default_rng(0))
     batches = [plain_encoder.collate([rows[i] for i in batch]) for batch in batches]
 
     def step(batch):
-        model(**batch)["loss"].backward()
+        model(**{name: tensor.to(DEVICE) for name, tensor in batch.items()})["loss"].backward()
         torch.nn.utils.clip_grad_norm_(model.parameters(), 1.0)
         optimiser.step()
         optimiser.zero_grad()
@@ -64,6 +72,7 @@ def trainer_epoch(rows, rows_per_batch):
 
     class Clock(transformers.TrainerCallback):
         def on_epoch_end(self, *arguments, **options):
+            seconds(lambda: None)  # waits for the device
             ends.append(time.perf_counter())
 
     with tempfile.TemporaryDirectory() as scratch:
@@ -71,7 +80,7 @@ def trainer_epoch(rows, rows_per_batch):
             scratch,
             per_device_train_batch_size=rows_per_batch,
             num_train_epochs=2,
-            use_cpu=True,
+            use_cpu=ON_CPU,
             bf16=True,
             train_sampling_strategy="group_by_length",
             optim="adamw_torch_fused",
@@ -79,7 +88,7 @@ def trainer_epoch(rows, rows_per_batch):
             logging_strategy="no",
             report_to=[],
             disable_tqdm=True,
-            dataloader_pin_memory=False,
+            dataloader_pin_memory=not ON_CPU,
         )
         model = plain_encoder.RowPerAspect(load_network(ENCODER))
         trainer = transformers.Trainer(
@@ -142,6 +151,8 @@ def masking():
 
 
 if __name__ == "__main__":
-    print(hardware(), "torch", torch.__version__, "reduced precision", reduced_precision(CPU))
-    masking()
+    card = None if ON_CPU else torch.cuda.get_device_name(DEVICE)
+    print(hardware(card), "torch", torch.__version__, "in", reduced_precision(DEVICE))
+    if ON_CPU:
+        masking()
     fine_tuning()
