@@ -91,7 +91,7 @@ def broken_library(folder, file, old, new):
 def test_nbval_fails_a_broken_model(executed, tmp_path):
     faults = {
         "rntn": ("models/rntn/fast_path.py", "alpha=0.5", "alpha=1"),
-        "absa": ("models/absa/tree_models.py", "& ~batch.is_aspect", "| batch.is_aspect"),
+        "absa": ("models/absa/graphs.py", "directed=False", "directed=True"),
     }
     library = broken_library(tmp_path, *faults[executed.stem])
     done = nbval(executed, PYTHONPATH=library)

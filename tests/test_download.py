@@ -112,4 +112,4 @@ def test_a_data_set_that_cannot_be_had_is_never_replaced_by_the_sample(tmp_path,
     with pytest.raises(DataError, match="ways out"):
         load_dataset("sst")
     with pytest.raises(DataError, match="sst, sample"):
-        load_dataset("stt")
+        load_dataset("stt", "trees")
