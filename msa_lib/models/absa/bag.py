@@ -4,11 +4,10 @@ from dataclasses import dataclass
 from itertools import pairwise
 
 import numpy as np
-import torch
 from scipy import sparse
-from torch import nn
 
 from msa_lib.data.aspects import POLARITIES, Aspect, Aspects, words_of
+from msa_lib.models.linear import SparseLinear
 
 FEATURES = 2**18  # hashed, so there is no vocabulary
 
@@ -19,15 +18,10 @@ class BagSettings:
     reach: float = 4.0  # words over which nearness falls to 1/e
 
 
-class ContextBag(nn.Module):
-    weight: torch.Tensor
-    bias: torch.Tensor
-
+class ContextBag(SparseLinear):
     def __init__(self, encoder: None, settings: BagSettings) -> None:
-        super().__init__()
+        super().__init__(FEATURES, len(POLARITIES))
         self.settings = settings
-        self.register_buffer("weight", torch.zeros(len(POLARITIES), FEATURES))
-        self.register_buffer("bias", torch.zeros(len(POLARITIES)))
 
     def features(self, aspects: Aspects) -> sparse.csr_matrix:
         from sklearn.feature_extraction import FeatureHasher  # slow to import
@@ -46,9 +40,6 @@ class ContextBag(nn.Module):
         return [(f"near {gram}", w) for gram, w in grams] + [
             (f"any {gram}", 0.5) for gram, _ in grams
         ]
-
-    def forward(self, features: sparse.csr_matrix) -> torch.Tensor:
-        return torch.from_numpy(features @ self.weight.cpu().numpy().T).float() + self.bias.cpu()
 
 
 def word_distance(is_aspect: np.ndarray) -> np.ndarray:

@@ -6,9 +6,9 @@ from typing import Literal
 import numpy as np
 import torch
 from scipy import sparse
-from torch import nn
 
 from msa_lib.data.forest import SENTIMENTS, Forest, ranges
+from msa_lib.models.linear import SparseLinear
 
 
 @dataclass(frozen=True)
@@ -21,19 +21,13 @@ class BagSettings:
     unit_length: bool = False  # scale each bag to length 1
 
 
-class BagOfWords(nn.Module):
-    """logits = weight @ counts + bias."""
-
+class BagOfWords(SparseLinear):
     pairs: torch.Tensor
-    weight: torch.Tensor
-    bias: torch.Tensor
 
     def __init__(self, n_words: int, settings: BagSettings) -> None:
-        super().__init__()
+        super().__init__(n_words - 1, len(SENTIMENTS))
         self.n_words, self.settings = n_words, settings
         self.register_buffer("pairs", torch.zeros(0, dtype=torch.int64))  # sorted codes
-        self.register_buffer("weight", torch.zeros(len(SENTIMENTS), n_words - 1))
-        self.register_buffer("bias", torch.zeros(len(SENTIMENTS)))
 
     def use_pairs(self, codes: np.ndarray | torch.Tensor) -> None:
         """Count these word pairs too: sorted values of `pair_codes`."""
@@ -53,10 +47,6 @@ class BagOfWords(nn.Module):
             norms = sparse.linalg.norm(bags, axis=1).clip(min=1)
             bags = sparse.diags(1 / norms) @ bags
         return bags
-
-    def forward(self, counts: sparse.csr_matrix) -> torch.Tensor:
-        """(nodes, features) -> (nodes, classes)"""
-        return torch.from_numpy(counts @ self.weight.cpu().numpy().T).float() + self.bias.cpu()
 
 
 def pair_codes(word_ids: np.ndarray, n_words: int) -> np.ndarray:

@@ -97,10 +97,7 @@ class TreeTask(Task):
             weights = repeats if settings.examples == "nodes" else np.ones(len(nodes))
         counts, labels = model.counts(forest, self.train.word_ids)[nodes], forest.labels[nodes]
         weights = weights * forest.lengths[nodes] ** float(settings.length_power)
-        classes, weight, bias = _solve_linear(settings, counts, labels, weights)
-        model.bias.fill_(-1e4)  # a class that training lacks is never predicted
-        model.weight[classes] = torch.as_tensor(weight, dtype=torch.float32)
-        model.bias[classes] = torch.as_tensor(bias, dtype=torch.float32)
+        model.fit(_learner(settings), counts, labels, weights)
         return model
 
     @cached_property
@@ -118,18 +115,10 @@ class TreeTask(Task):
         return np.unique(np.delete(codes, forest.starts[forest.roots[1:]] - 1))  # none across trees
 
 
-def _solve_linear(
-    settings: BagSettings, counts: Any, labels: np.ndarray, weights: np.ndarray
-) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """The classes present, their (classes, features) weights and their biases."""
+def _learner(settings: BagSettings) -> Any:
     from sklearn.naive_bayes import MultinomialNB  # slow to import, and predicting needs neither
     from sklearn.svm import LinearSVC
 
-    classes = np.unique(labels)
     if settings.learner == "svm":
-        svm = LinearSVC(C=settings.strength, dual=True, tol=0.05, max_iter=10_000, random_state=0)
-        svm.fit(counts, labels, sample_weight=weights)
-        signs = np.array([-1, 1]) if len(classes) == 2 else np.ones(len(classes))  # one margin
-        return classes, signs[:, None] * svm.coef_, signs * svm.intercept_
-    bayes = MultinomialNB(alpha=settings.strength).fit(counts, labels, sample_weight=weights)
-    return classes, bayes.feature_log_prob_, bayes.class_log_prior_
+        return LinearSVC(C=settings.strength, dual=True, tol=0.05, max_iter=10_000, random_state=0)
+    return MultinomialNB(alpha=settings.strength)
