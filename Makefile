@@ -49,3 +49,4 @@ record: english
 bench: $(READY)
 	$(BIN)/python -m benchmarks.rntn
 	$(BIN)/python -m benchmarks.absa
+	$(BIN)/python -m benchmarks.masking

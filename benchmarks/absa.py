@@ -1,9 +1,8 @@
-"""Fine-tuning and Perturbed Masking against plain references.
+"""Fine-tuning against a plain loop and transformers' Trainer.
 
 python -m benchmarks.absa [DEVICE [ENCODER]]
 """
 
-import copy
 import sys
 import tempfile
 import time
@@ -14,13 +13,9 @@ import transformers
 
 from benchmarks import plain_encoder
 from benchmarks.rntn import seconds
-from msa_lib.data.aspects import words_of
 from msa_lib.data.datasets import load_dataset
-from msa_lib.data.pretrained import TextCoder, load_network
+from msa_lib.data.pretrained import load_network
 from msa_lib.evaluation.records import hardware
-from msa_lib.models.absa.graphs import decode
-from msa_lib.models.encoder import wrap
-from msa_lib.papers.absa.induction import Inducer
 from msa_lib.papers.absa.task import AspectTask, sentence_groups
 from msa_lib.papers.absa.variants import VARIANTS
 from msa_lib.training.batching import shuffled_batches
@@ -116,43 +111,7 @@ def fine_tuning():
         print(f"  {name}: {theirs:.1f} s; {theirs / ours:.1f}x", flush=True)
 
 
-def masking():
-    network, coder = load_network(ENCODER), TextCoder.of(ENCODER)
-    encoder = wrap(copy.deepcopy(network))
-    exact, reduced = Inducer(encoder, coder), Inducer(encoder, coder, reduced=True)
-    sentences = [
-        words_of(text) for text in dict.fromkeys(load_dataset("laptop14").validation.texts)
-    ]
-    timed = [words for words in sentences if 18 <= len(words) <= 20][:2]
-    ways = {
-        "n x n fp32": lambda words: plain_encoder.impact_matrix(
-            network, *exact.tokens(words), coder.mask_id, exact.layer
-        ),
-        "exact": exact.impact,
-        "reduced": reduced.impact,
-    }
-    times, trees = {}, {}
-    for name, impact in ways.items():
-        impact(timed[0][:5])  # warm up
-        started = time.perf_counter()
-        trees[name] = [decode(impact(words)) for words in timed]
-        times[name] = (time.perf_counter() - started) / len(timed)
-        ratio, same = times["n x n fp32"] / times[name], trees[name] == trees["n x n fp32"]
-        print(
-            f"masking, {name}: {times[name]:.2f} s a sentence; {ratio:.1f}x; same trees: {same}",
-            flush=True,
-        )
-    short = [words for words in sentences if len(words) <= 16][:24]
-    a, b = (
-        np.concatenate([decode(way.impact(words)).heads for words in short])
-        for way in (exact, reduced)
-    )
-    print(f"arcs that agree with fp32: {(a == b).mean():.1%} of {len(a)}")
-
-
 if __name__ == "__main__":
     card = None if ON_CPU else torch.cuda.get_device_name(DEVICE)
     print(hardware(card), "torch", torch.__version__, "in", reduced_precision(DEVICE))
-    if ON_CPU:
-        masking()
     fine_tuning()

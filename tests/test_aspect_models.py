@@ -17,10 +17,11 @@ from msa_lib.data.splits import Splits
 from msa_lib.models.absa import graphs
 from msa_lib.models.absa.batches import WordBatcher
 from msa_lib.models.absa.tree_models import ASGCN, PWCN, RGAT, TreeSettings
+from msa_lib.papers.absa import PAPER
 from msa_lib.papers.absa.exam import Exam
 from msa_lib.papers.absa.predictor import aspects_of
 from msa_lib.papers.absa.task import AspectTask
-from msa_lib.papers.absa.variants import VARIANTS, adapt
+from msa_lib.papers.absa.variants import with_encoder
 from msa_lib.training.grid import fit_one
 from tests.helpers import CPU, assert_same_weights
 
@@ -37,7 +38,10 @@ TREE = Dependencies(
 
 @pytest.fixture
 def variants(tiny_encoder):
-    return {k: v.with_recipe(epochs=2) for k, v in adapt(VARIANTS, "sample", tiny_encoder).items()}
+    return {
+        k: v.with_recipe(epochs=2)
+        for k, v in with_encoder(PAPER.variants_for("sample"), tiny_encoder).items()
+    }
 
 
 @pytest.fixture
@@ -52,7 +56,8 @@ def logits_and_states(architecture):
     model = architecture(None, TreeSettings(hidden=4)).eval().requires_grad_(False)
     rows = Aspects.of([ASPECT, Aspect("a b c d e f g h i", 0, 1)])
     batch = WordBatcher(rows, [TREE, graphs.left_chain(9)], random_vector).batch(np.array([1, 0]))
-    h, _ = model.lstm(torch.tensor(np.stack([random_vector(word) for word in TEXT.split()])))
+    x = torch.tensor(np.stack([random_vector(word) for word in TEXT.split()]))
+    h = torch.cat([model.lstm.forwards(x)[0], model.lstm.backwards(x.flip(0))[0].flip(0)], dim=1)
     return model, model(batch)[1], h
 
 
@@ -135,7 +140,7 @@ def test_a_saved_model_needs_neither_its_encoder_nor_the_cache(
     aspects, aspect_task, tiny_encoder, name, tmp_path, cache
 ):
     encoder = shutil.copytree(tiny_encoder, tmp_path / "encoder")
-    variant = adapt(VARIANTS, "sample", str(encoder))[name].with_recipe(epochs=1)
+    variant = with_encoder(PAPER.variants_for("sample"), str(encoder))[name].with_recipe(epochs=1)
     fit = fit_one(aspect_task, name, variant, 0, CPU)
     expected = aspect_task.predict(fit.model(), aspects.test)
     fit.save(tmp_path / "model")
@@ -216,3 +221,13 @@ def test_the_exam_equals_counting_by_hand():
     assert found["fit"]["macro_f1"] == pytest.approx(
         100 * f1_score([0, 1, 2], [0, 0, 0], average="macro")
     )
+
+
+def test_a_data_set_changes_only_what_it_should():
+    def changed(dataset):
+        return {k: v for k, v in PAPER.variants_for(dataset).items() if v != PAPER.variants[k]}
+
+    assert not changed("laptop14")
+    assert {v.settings.encoder for v in changed("french").values()} == {"xlm-roberta-base"}
+    assert {v.recipe.epochs for v in changed("twitter").values()} == {3}
+    assert not {"roberta-mlp-short", "pwcn-parser"} & set(changed("twitter"))

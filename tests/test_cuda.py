@@ -7,11 +7,11 @@ from msa_lib.data.datasets import SAMPLES
 from msa_lib.data.pretrained import TextCoder, load_network
 from msa_lib.errors import TrainingError
 from msa_lib.models.encoder import wrap
+from msa_lib.papers.absa import PAPER as ABSA
 from msa_lib.papers.absa.induction import Inducer
 from msa_lib.papers.absa.inputs import probabilities
 from msa_lib.papers.absa.task import AspectTask
-from msa_lib.papers.absa.variants import VARIANTS as ASPECT_VARIANTS
-from msa_lib.papers.absa.variants import adapt
+from msa_lib.papers.absa.variants import with_encoder
 from msa_lib.papers.rntn.variants import SEVEN, VARIANTS
 from msa_lib.training.device import choose_device, to_device
 from msa_lib.training.grid import fit_one
@@ -79,7 +79,7 @@ def test_exhausted_memory_stops_with_advice():
 
 @pytest.mark.parametrize("name", [*NETWORKS, "pwcn-roberta"])
 def test_an_aspect_model_trains_on_the_gpu_and_agrees_with_the_cpu(aspects, tiny_encoder, name):
-    variants = adapt(ASPECT_VARIANTS, "sample", tiny_encoder)
+    variants = with_encoder(ABSA.variants_for("sample"), tiny_encoder)
     task = AspectTask(aspects.train, aspects.validation, variants, CUDA)
     fit = fit_one(
         task, name, variants[name].with_recipe(epochs=8, patience=8, batch_size=8), 0, CUDA

@@ -11,7 +11,6 @@ from packaging.requirements import Requirement
 
 from msa_lib.evaluation.records import load_record, read_record
 from msa_lib.notebook.execute import chapters
-from msa_lib.papers.absa.variants import adapt
 from tests.helpers import ROOT
 
 RECORDS = sorted(ROOT.glob("book/results/*/*.json"))
@@ -50,9 +49,7 @@ def test_a_record_is_of_todays_plan_recipes_and_claims(path):
     record = read_record(path)
     paper = importlib.import_module(f"msa_lib.papers.{record['chapter']}").PAPER
     plan = paper.plan(record["dataset"], "full")
-    variants = {name: paper.variants[name] for name in plan.models}
-    if paper.chapter == "absa":
-        variants = adapt(variants, record["dataset"], None)
+    variants = {name: paper.variants_for(record["dataset"])[name] for name in plan.models}
     assert [(run["model"], run["seed"], run["settings"]) for run in record["runs"]] == [
         (name, seed, variant.describe())
         for name, variant in variants.items()

@@ -114,7 +114,10 @@ class Block(nn.Module):
         mixed = self.attend(
             self.query_key_value(x), tokens, tokens.slots if at is None else tokens.slots[at]
         )
-        x = x if at is None else x[at]
+        return self.finish(x if at is None else x[at], mixed)
+
+    def finish(self, x: Tensor, mixed: Tensor) -> Tensor:
+        """All that follows attention, which treats each token alone."""
         x = self.norm1(x + self.dropout(self.merge(mixed)))
         return self.norm2(x + self.dropout(self.down(F.gelu(self.up(x)))))
 

@@ -1,7 +1,17 @@
 """Parts that several papers use."""
 
+import copy
+from typing import TypeVar
+
 import torch
 from torch import Tensor, nn
+
+# With AVX-512, oneDNN's float32 products are up to twice as fast as those that torch defaults to.
+HAS_ONEDNN = (
+    torch.backends.mkldnn.is_available() and torch.backends.cpu.get_cpu_capability() == "AVX512"
+)
+
+Module = TypeVar("Module", bound=nn.Module)
 
 
 class Dropout(nn.Dropout):
@@ -14,3 +24,29 @@ class Dropout(nn.Dropout):
         draws = bits.view(torch.int16)[: input.numel()].view(input.shape)
         kept = draws.ge_(int(self.p * 2**16) - 2**15).to(input.dtype)
         return input * kept.div_(1 - self.p)
+
+
+class PackedLinear(nn.Module):
+    """A linear layer that only predicts, its weights laid out once for oneDNN's kernels."""
+
+    def __init__(self, layer: nn.Linear) -> None:
+        super().__init__()
+        self.weight = torch.ops.mkldnn._reorder_linear_weight(layer.weight.detach(), 1024)
+        self.bias = None if layer.bias is None else layer.bias.detach()
+
+    def forward(self, x: Tensor) -> Tensor:
+        return torch.ops.mkldnn._linear_pointwise.default(
+            x.to(self.weight.dtype), self.weight, self.bias, "none", [], ""
+        )
+
+
+def for_inference(model: Module, precision: torch.dtype | None) -> Module:
+    """A copy whose linear layers are cast and laid out once, not at each call."""
+    model = copy.deepcopy(model).eval()
+    for parent in list(model.modules()):
+        for name, layer in list(parent.named_children()):
+            if isinstance(layer, nn.Linear):
+                layer.to(precision or torch.float32)
+                if HAS_ONEDNN and layer.weight.is_cpu:
+                    setattr(parent, name, PackedLinear(layer))
+    return model

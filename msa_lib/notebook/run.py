@@ -4,6 +4,7 @@ import math
 import shlex
 from collections import Counter
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
 import torch
@@ -18,14 +19,7 @@ from msa_lib.notebook.parameters import as_bool, as_choices, as_count, output_fo
 from msa_lib.papers.paper import Paper
 from msa_lib.training.device import choose_device
 from msa_lib.training.grid import Fit
-from msa_lib.training.recipe import ScheduledRecipe
 from msa_lib.training.task import Variant
-
-# A small data set has few steps to an epoch, so on a user's data the recipe's limits are raised.
-PATIENCE_STEPS = 200
-MAX_PATIENCE_SPANS = 30
-SCHEDULE_STEPS = 100
-MAX_SCHEDULE_EPOCHS = 20
 
 
 class Run:
@@ -67,21 +61,11 @@ class Run:
 
     def variants(self, n_train: int) -> dict[str, Variant]:
         """The chosen variants, trained for as long as this data and these parameters ask."""
-        variants = {name: self.paper.variants[name] for name in self.names}
+        tailored = self.paper.variants_for(self.dataset)
+        variants = {name: tailored[name] for name in self.names}
         for name, variant in variants.items():
-            if isinstance(variant.recipe, ScheduledRecipe) and self.is_own_data:
-                steps = math.ceil(n_train / variant.recipe.batch_size)
-                epochs = max(
-                    variant.recipe.epochs,
-                    min(math.ceil(SCHEDULE_STEPS / steps), MAX_SCHEDULE_EPOCHS),
-                )
-                variant = variant.with_recipe(epochs=epochs, patience=epochs)
-            elif variant.recipe and self.is_own_data:
-                steps = math.ceil(n_train / variant.recipe.batch_size)
-                patience = max(variant.recipe.patience, math.ceil(PATIENCE_STEPS / steps))
-                variant = variant.with_recipe(
-                    patience=patience, epochs=patience * MAX_PATIENCE_SPANS
-                )
+            if variant.recipe and self.is_own_data:
+                variant = replace(variant, recipe=variant.recipe.stretched_for(n_train))
             variants[name] = variant.with_recipe(epochs=self.epochs) if self.epochs else variant
         return variants
 

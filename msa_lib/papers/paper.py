@@ -41,6 +41,11 @@ class Paper:
     metrics: tuple[str, ...]  # the columns of its main table
     claims: tuple[Claim, ...]
     predictor: Callable[[dict[str, Any], dict[str, torch.Tensor], torch.device], Predictor]
+    tailor: Callable[[Variant, str], Variant] = lambda variant, dataset: variant
+
+    def variants_for(self, dataset: str) -> dict[str, Variant]:
+        """The variants, with whatever this data set changes in them."""
+        return {name: self.tailor(variant, dataset) for name, variant in self.variants.items()}
 
 
 def architecture_named(name: str, known: Iterable[type[torch.nn.Module]]) -> type[torch.nn.Module]:

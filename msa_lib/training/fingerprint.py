@@ -17,7 +17,7 @@ from msa_lib.training.device import reduced_precision
 from msa_lib.training.recipe import Recipe
 from msa_lib.training.task import Task, Variant
 
-LIBRARIES = ("torch", "numpy", "scipy", "scikit-learn", "transformers", "networkx")
+LIBRARIES = ("torch", "numpy", "scipy", "scikit-learn", "transformers")
 
 
 def code_key(classes: Sequence[type], *modules: str) -> str | None:

@@ -23,6 +23,9 @@ from msa_lib.training.recipe import Recipe
 Validate = Callable[[Any], dict[str, float]]  # a model's metrics; the highest "score" is kept
 
 CHECK_INTERVAL = 50  # steps between looks at the loss, each of which waits for the device
+# An encoder's checkpoint takes seconds to write, so epochs are skipped to keep that a small share.
+SLOW_CHECKPOINT_SECONDS = 1.0
+CHECKPOINT_SHARE = 0.02
 
 
 def epoch_file(folder: Path, epoch: int) -> Path:
@@ -61,6 +64,7 @@ class Trainer:
         self.scored = self.average.model if self.average else model
         self.history = History()
         self.best_weights: dict[str, Tensor] = {}
+        self._next_checkpoint = 0.0
 
     def fit(
         self,
@@ -73,7 +77,7 @@ class Trainer:
     ) -> History:
         """Train until validation stops improving, and leave the best weights in the model.
 
-        With `checkpoint`, a run that was killed goes on from its last finished epoch. With
+        With `checkpoint`, a run that was killed goes on from its last saved epoch. With
         `keep_epochs_in`, each epoch's weights are left in that folder, as `epoch_file` names them.
         """
         if checkpoint and checkpoint.exists():
@@ -93,7 +97,7 @@ class Trainer:
                     with replacing(epoch_file(keep_epochs_in, len(history.epochs))) as partial:
                         torch.save(self.scored.state_dict(), partial)
                 history.seconds = time.perf_counter() - started
-                if checkpoint:
+                if checkpoint and time.perf_counter() >= self._next_checkpoint:
                     self._save(checkpoint)
         except (RuntimeError, MemoryError) as error:
             # Only CUDA has an error type for this; the CPU and MPS say it in words.
@@ -153,11 +157,14 @@ class Trainer:
         return parts | ({"average": self.average.model} if self.average else {})
 
     def _save(self, path: Path) -> None:
+        started = time.perf_counter()
         state = {name: part.state_dict() for name, part in self._parts().items()}
         with replacing(path) as partial:
             torch.save(
                 state | {"best": self.best_weights, "history": asdict(self.history)}, partial
             )
+        if (cost := time.perf_counter() - started) > SLOW_CHECKPOINT_SECONDS:
+            self._next_checkpoint = started + cost / CHECKPOINT_SHARE
 
     def _restore(self, path: Path) -> None:
         state = torch.load(path, map_location="cpu", weights_only=True)

@@ -1,10 +1,17 @@
 """How a model is trained."""
 
+import math
 from collections.abc import Mapping
-from dataclasses import dataclass, field
-from typing import Literal
+from dataclasses import dataclass, field, replace
+from typing import Literal, Self
 
 from msa_lib.errors import SettingError
+
+# A small data set has few steps to an epoch, so on a user's data a recipe's limits are raised.
+PATIENCE_STEPS = 200
+MAX_PATIENCE_SPANS = 30
+SCHEDULE_STEPS = 100
+MAX_SCHEDULE_EPOCHS = 20
 
 
 @dataclass(frozen=True)
@@ -36,6 +43,14 @@ class Recipe:
         """What the learning rates are multiplied by, `progress` of the way through `epochs`."""
         return 1.0
 
+    def stretched_for(self, n_examples: int) -> Self:
+        """Patient for enough steps, however few an epoch has."""
+        patience = max(self.patience, self._epochs_in(PATIENCE_STEPS, n_examples))
+        return replace(self, patience=patience, epochs=patience * MAX_PATIENCE_SPANS)
+
+    def _epochs_in(self, steps: int, n_examples: int) -> int:
+        return math.ceil(steps / math.ceil(n_examples / self.batch_size))
+
 
 @dataclass(frozen=True)
 class ScheduledRecipe(Recipe):
@@ -47,3 +62,8 @@ class ScheduledRecipe(Recipe):
         return (
             progress / self.warmup if progress < self.warmup else (1 - progress) / (1 - self.warmup)
         )
+
+    def stretched_for(self, n_examples: int) -> Self:
+        needed = min(self._epochs_in(SCHEDULE_STEPS, n_examples), MAX_SCHEDULE_EPOCHS)
+        epochs = max(self.epochs, needed)
+        return replace(self, epochs=epochs, patience=epochs)

@@ -120,7 +120,6 @@ class WordBatcher:
             matrix[words, heads] = matrix[heads, words] = 1
         is_aspect, along_sentence, along_tree, relations = padded(self.columns).unbind(dim=2)
         batch = WordBatch(
-            lengths=lengths.tolist(),
             is_word=torch.from_numpy(np.arange(n) < lengths[:, None]),
             is_aspect=is_aspect.bool(),
             word_distance=along_sentence,

@@ -1,6 +1,5 @@
 """Dependency trees: chains, decoding them from scores, and what the models read from them."""
 
-import networkx as nx
 import numpy as np
 from scipy.sparse import csr_matrix
 from scipy.sparse.csgraph import dijkstra
@@ -26,14 +25,34 @@ def right_chain(n: int) -> Dependencies:
 
 def decode(impact: np.ndarray) -> Dependencies:
     """Chu-Liu/Edmonds. `impact[i, 0]` scores i as a root; `impact[i, 1 + j]`, j as its head."""
-    graph = nx.DiGraph()
-    graph.add_weighted_edges_from(
-        (head - 1, word, float(score))
-        for (word, head), score in np.ndenumerate(impact)
-        if head - 1 != word
-    )
-    head_of = {word: head for head, word in nx.maximum_spanning_arborescence(graph).edges}
-    return Dependencies([head_of[word] for word in range(len(impact))])
+    scores = np.vstack([np.zeros(len(impact) + 1), impact])
+    return Dependencies((_best_heads(scores)[1:] - 1).tolist())
+
+
+def _best_heads(scores: np.ndarray) -> np.ndarray:
+    """(nodes, heads) -> (nodes,), rooted at node 0. networkx takes longer than the encoder does."""
+    np.fill_diagonal(scores, -np.inf)
+    heads = scores.argmax(axis=1)
+    heads[0] = 0
+    far_up = heads
+    for _ in range(len(heads).bit_length()):
+        far_up = far_up[far_up]  # ends at the root, or inside a cycle
+    if not far_up.any():
+        return heads
+    cycle = [far_up.max()]
+    while heads[cycle[-1]] != cycle[0]:
+        cycle.append(heads[cycle[-1]])
+    # Shrink the cycle to one last node. An arc into it costs the arc that it would replace.
+    rest = np.setdiff1d(np.arange(len(heads)), cycle)
+    gains = scores[np.ix_(cycle, rest)] - scores[cycle, heads[cycle], None]
+    out_of = scores[np.ix_(rest, cycle)]
+    shrunk = np.pad(scores[np.ix_(rest, rest)], (0, 1))
+    shrunk[-1, :-1], shrunk[:-1, -1] = gains.max(axis=0), out_of.max(axis=1)
+    *chosen, entry = _best_heads(shrunk)
+    for node, head, row in zip(rest, chosen, out_of, strict=True):
+        heads[node] = rest[head] if head < len(rest) else cycle[row.argmax()]
+    heads[cycle[gains[:, entry].argmax()]] = rest[entry]
+    return heads
 
 
 def edges(tree: Dependencies) -> tuple[np.ndarray, np.ndarray]:

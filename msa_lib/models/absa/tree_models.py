@@ -10,7 +10,6 @@ from typing import NamedTuple
 import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
-from torch.nn.utils.rnn import pack_padded_sequence, pad_packed_sequence
 
 from msa_lib.data.aspects import POLARITIES
 from msa_lib.data.english import VECTOR_SIZE
@@ -18,6 +17,7 @@ from msa_lib.models.absa.graphs import RELATIONS
 from msa_lib.models.absa.mlp import max_pool
 from msa_lib.models.encoder import Encoder, Tokens
 from msa_lib.models.layers import Dropout
+from msa_lib.models.recurrent import BothWays
 
 
 @dataclass(frozen=True)
@@ -33,7 +33,6 @@ class TreeSettings:
 class WordBatch(NamedTuple):
     """A row for each aspect, padded to the longest sentence."""
 
-    lengths: list[int]
     is_word: Tensor  # (rows, n)
     is_aspect: Tensor  # (rows, n)
     word_distance: Tensor  # (rows, n) to the aspect, along the sentence
@@ -66,14 +65,12 @@ class WordModel(nn.Module):
         self.settings, self.encoder, self.dropout = settings, encoder, Dropout(settings.dropout)
         self.width = encoder.width if encoder else 2 * settings.hidden
         if encoder is None:
-            self.lstm = nn.LSTM(VECTOR_SIZE, settings.hidden, batch_first=True, bidirectional=True)
+            self.lstm = BothWays(nn.LSTM, VECTOR_SIZE, settings.hidden)
 
     def read(self, batch: WordBatch) -> Tensor:
         """(rows, n, width) word states, zero on padding."""
         if self.encoder is None:
-            vectors = self.dropout(batch.vectors)
-            packed = pack_padded_sequence(vectors, torch.tensor(batch.lengths), True, False)
-            return pad_packed_sequence(self.lstm(packed)[0], batch_first=True)[0]
+            return self.lstm(self.dropout(batch.vectors), batch.is_word)
         assert batch.word_tokens is not None
         tokens, words = batch.word_tokens.T
         states = self.dropout(self.encoder(batch.tokens, at=tokens))

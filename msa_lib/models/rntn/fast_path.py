@@ -15,11 +15,8 @@ import torch.nn.functional as F
 from torch import Tensor
 from torch.autograd.function import once_differentiable
 
+from msa_lib.models.layers import HAS_ONEDNN
 from msa_lib.models.rntn.levels import TreeBatch, node_buffer
-
-_ONEDNN = (
-    torch.backends.mkldnn.is_available() and torch.backends.cpu.get_cpu_capability() == "AVX512"
-)
 
 
 def fast_fold(
@@ -101,7 +98,7 @@ def _tensor_gradient(delta: Tensor, x: Tensor) -> Tensor:
 def _product(a: Tensor, b: Tensor) -> Tensor:
     """`a @ b`. On an AMD CPU with AVX-512, oneDNN is twice as fast as torch's default, MKL."""
     rows = len(a)
-    if not (_ONEDNN and a.is_cpu and a.dtype == torch.float32 and rows >= 12 and a.numel()):
+    if not (HAS_ONEDNN and a.is_cpu and a.dtype == torch.float32 and rows >= 12 and a.numel()):
         return a @ b
     if rows % 4:  # it compiles and keeps a kernel for every shape
         a = F.pad(a, (0, 0, 0, -rows % 4))

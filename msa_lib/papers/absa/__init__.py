@@ -4,7 +4,7 @@ from msa_lib.data.catalogue import CATALOGUE
 from msa_lib.data.datasets import SAMPLE
 from msa_lib.papers.absa.claims import CLAIMS
 from msa_lib.papers.absa.predictor import AspectPredictor
-from msa_lib.papers.absa.variants import MULTILINGUAL, TREE_MODELS, VARIANTS
+from msa_lib.papers.absa.variants import MULTILINGUAL, TREE_MODELS, VARIANTS, tailor
 from msa_lib.papers.paper import Paper, Plan
 
 COMPARED_TREES = ("parser", "left", "roberta", "ft-roberta")
@@ -31,4 +31,5 @@ PAPER = Paper(
     metrics=("accuracy", "macro_f1"),
     claims=CLAIMS,
     predictor=AspectPredictor,
+    tailor=tailor,
 )

@@ -22,7 +22,7 @@ def fine_tuned(*, rate: float, batch_size: int, epochs: int, state_dropout: floa
 
 def on_glove(architecture: type[WordModel], *, rate: float, dropout: float) -> Variant:
     trees = "left" if architecture is BiLSTM else "parser"  # BiLSTM never looks at its tree
-    recipe = Recipe(learning_rate=rate, average=0.99, epochs=30, patience=5)
+    recipe = Recipe(learning_rate=rate, average=0.99, epochs=30, patience=5, mixed_precision=True)
     return Variant(architecture, TreeSettings(trees, dropout=dropout), recipe)
 
 

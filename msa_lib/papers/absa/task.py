@@ -63,11 +63,11 @@ class AspectTask(Task):
         validation: Aspects,
         teachers: Mapping[str, Variant],
         device: torch.device,
-        reduced_induction: bool = False,
+        fast_induction: bool = True,
     ) -> None:
         super().__init__(train, validation)
         self.train, self.validation = train, validation
-        self.teachers, self.device, self.reduced_induction = teachers, device, reduced_induction
+        self.teachers, self.device, self.fast_induction = teachers, device, fast_induction
         self._batchers: dict[tuple[Any, str], SpanBatcher | WordBatcher] = {}
 
     def build(self, variant: Variant) -> nn.Module:
@@ -97,19 +97,11 @@ class AspectTask(Task):
             return probabilities(model, batcher)
 
     def solve(self, variant: Variant) -> nn.Module:
-        model = ContextBag(None, variant.settings)
-        features = model.features(self.train)
-        used = np.unique(features.indices)
         from sklearn.linear_model import LogisticRegression  # slow to import
 
-        fitted = LogisticRegression(C=variant.settings.strength, max_iter=1000)
-        fitted.fit(features[:, used], self.train.labels)
-        weight, bias = fitted.coef_, fitted.intercept_
-        if len(fitted.classes_) == 2:  # scikit-learn keeps one row, for the second class
-            weight, bias = np.vstack([0 * weight, weight]), np.array([0, *bias])
-        model.bias.fill_(-1e4)  # a class that training lacks is never predicted
-        model.bias[fitted.classes_] = torch.tensor(bias, dtype=torch.float32)
-        model.weight[fitted.classes_[:, None], used] = torch.tensor(weight, dtype=torch.float32)
+        model = ContextBag(None, variant.settings)
+        learner = LogisticRegression(C=variant.settings.strength, max_iter=1000)
+        model.fit(learner, model.features(self.train), self.train.labels)
         return model
 
     def extras(self, variant: Variant) -> dict[str, Any]:
@@ -125,7 +117,7 @@ class AspectTask(Task):
             if settings.trees in INDUCED_TREES:
                 teacher = fit_key(self, self._teacher(settings.trees), 0, self.device)
                 # A teacher that cannot be cached must not be matched with an earlier one.
-                inputs += [teacher or uuid.uuid4().hex, str(self.reduced_induction)]
+                inputs += [teacher or uuid.uuid4().hex, str(self.fast_induction)]
         return inputs
 
     def tree_maker(self, trees: str) -> TreeMaker:
@@ -138,9 +130,7 @@ class AspectTask(Task):
         else:
             model = self.build(teacher).to(self.device)
         assert isinstance(model, EncoderMLP)
-        return Inducer(
-            model.encoder, TextCoder.of(teacher.settings.encoder), self.reduced_induction
-        )
+        return Inducer(model.encoder, TextCoder.of(teacher.settings.encoder), self.fast_induction)
 
     def _teacher(self, trees: str) -> Variant:
         return self.teachers[f"{trees.removeprefix('ft-')}-mlp"]

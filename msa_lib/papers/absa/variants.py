@@ -11,6 +11,7 @@ from msa_lib.training.task import Variant
 
 TREE_MODELS = {"asgcn": ASGCN, "pwcn": PWCN, "rgat": RGAT}
 MULTILINGUAL = ("dutch", "french", "spanish")
+TWITTER_EPOCHS = 3  # about as many steps as the 10 epochs that were tuned on Rest14
 
 _MAIN = fine_tuned(rate=8e-5, batch_size=32, epochs=10)
 _ON_GLOVE = {
@@ -32,17 +33,24 @@ for _name, _architecture in TREE_MODELS.items():
         VARIANTS[f"roberta-{_name}-{_trees}"] = on_encoder(_architecture, _trees, like=_MAIN)
 
 
-def adapt(variants: Mapping[str, Variant], dataset: str, encoder: str | None) -> dict[str, Variant]:
-    """Put `encoder` in RoBERTa's place, by default XLM-R where the data is not English."""
-    encoder = encoder or ("xlm-roberta-base" if dataset in MULTILINGUAL else "roberta-base")
-    adapted = {}
-    for name, variant in variants.items():
-        if name.startswith("roberta-"):
-            variant = variant.with_settings(encoder=encoder)
-        elif dataset == SAMPLE and hasattr(variant.settings, "vectors"):
-            variant = variant.with_settings(vectors="random")  # the samples run without spaCy
-        adapted[name] = variant
-    return adapted
+def tailor(variant: Variant, dataset: str) -> Variant:
+    encoder = getattr(variant.settings, "encoder", None)
+    if dataset in MULTILINGUAL and encoder == "roberta-base":
+        return variant.with_settings(encoder="xlm-roberta-base")
+    if dataset == "twitter" and encoder and variant.recipe:
+        epochs = min(variant.recipe.epochs, TWITTER_EPOCHS)
+        return variant.with_recipe(epochs=epochs)
+    if dataset == SAMPLE and hasattr(variant.settings, "vectors") and not encoder:
+        return variant.with_settings(vectors="random")  # the samples run without spaCy
+    return variant
+
+
+def with_encoder(variants: Mapping[str, Variant], encoder: str | None) -> dict[str, Variant]:
+    """Put `encoder`, if one is given, in RoBERTa's place."""
+    return {
+        name: v.with_settings(encoder=encoder) if encoder and name.startswith("roberta-") else v
+        for name, v in variants.items()
+    }
 
 
 def trees_read_by(variants: Mapping[str, Variant]) -> list[str]:
