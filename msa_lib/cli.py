@@ -118,7 +118,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         return 1
     except KeyboardInterrupt:
         print(
-            "msa: stopped. The same command goes on from the last finished epoch.", file=sys.stderr
+            "msa: stopped. The same command goes on from the last saved epoch.", file=sys.stderr
         )
         return 130
     return 0

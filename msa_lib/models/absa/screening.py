@@ -17,7 +17,7 @@ from torch import Tensor
 from msa_lib.data.english import Dependencies
 from msa_lib.models.absa.graphs import decode
 from msa_lib.models.absa.masking import Sentence, impact_of_pairs
-from msa_lib.models.encoder import BertEncoder
+from msa_lib.models.encoder import BertEncoder, Block
 
 HEADROOM = 2.0
 MIN_WORDS = 12  # below this, measuring every pair is as quick
@@ -65,6 +65,7 @@ def estimate_impacts(sentence: Sentence) -> tuple[Tensor, np.ndarray]:
     words = torch.from_numpy(word_of).to(single.device)
     group = max(1, SCORES_AT_ONCE // (is_j.size * len(word_of)))
     for block in list(encoder.layers)[: sentence.layer]:
+        assert isinstance(block, Block)
         known, followed = block.query_key_value(single), block.query_key_value(double)
         parts = [
             qkv.view(*is_j.shape, 3, block.heads, -1).permute(2, 3, 0, 1, 4).split(group, dim=1)
