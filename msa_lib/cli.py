@@ -117,8 +117,6 @@ def main(argv: Sequence[str] | None = None) -> int:
         print(f"msa: {error}", file=sys.stderr)
         return 1
     except KeyboardInterrupt:
-        print(
-            "msa: stopped. The same command goes on from the last saved epoch.", file=sys.stderr
-        )
+        print("msa: stopped. The same command goes on from the last saved epoch.", file=sys.stderr)
         return 130
     return 0

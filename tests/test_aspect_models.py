@@ -231,3 +231,16 @@ def test_a_data_set_changes_only_what_it_should():
     assert {v.settings.encoder for v in changed("french").values()} == {"xlm-roberta-base"}
     assert {v.recipe.epochs for v in changed("twitter").values()} == {3}
     assert not {"roberta-mlp-short", "pwcn-parser"} & set(changed("twitter"))
+
+
+def test_a_tree_model_on_the_encoder_reads_a_sentence_once(aspect_task, variants):
+    pairs = [("good soup, bad tea", "soup"), ("cold rice", "rice"), ("good soup, bad tea", "tea")]
+    variant = variants["roberta-asgcn-left"]
+    model = aspect_task.seeded_model(variant, 0)
+    alone = [aspect_task.predict(model, aspects_of([pair]))[0] for pair in pairs]
+    np.testing.assert_allclose(aspect_task.predict(model, aspects_of(pairs)), alone, atol=1e-5)
+    assert (
+        len(aspect_task.batcher(variant))
+        == len(set(aspect_task.train.texts))
+        < len(aspect_task.train)
+    )

@@ -67,7 +67,7 @@ class SpanBatcher:
 
 
 class WordBatcher:
-    """An example is one aspect with its tree, and word vectors or an encoder's tokens."""
+    """Aspects with their trees. An example is one aspect, or all that share an encoder's pass."""
 
     def __init__(
         self,
@@ -76,7 +76,8 @@ class WordBatcher:
         source: TextCoder | Callable[[str], np.ndarray],
     ) -> None:
         self.labels, self.trees = aspects.labels, trees
-        self.lengths = np.array([len(tree.heads) for tree in trees])
+        self.n_words = np.array([len(tree.heads) for tree in trees])
+        self.examples = [[row] for row in range(len(trees))]
         self.columns = []  # (n, 4) for each aspect
         for row, tree in zip(aspects.rows, trees, strict=True):
             is_aspect = row.word_mask()
@@ -92,6 +93,10 @@ class WordBatcher:
         self.windows: list[Pieces] | None = None
         if isinstance(source, TextCoder):
             self.windows = _windows(aspects, source)
+            passes: dict[bytes, list[int]] = {}
+            for index, pieces in enumerate(self.windows):
+                passes.setdefault(pieces.ids.tobytes(), []).append(index)
+            self.examples = list(passes.values())
             self.word_tokens = [
                 np.argwhere(
                     (pieces.spans[:, :1] < words[:, 1]) & (pieces.spans[:, 1:] > words[:, 0])
@@ -105,15 +110,19 @@ class WordBatcher:
                 for t in set(aspects.texts)
             }
             self.vectors = [of_text[text] for text in aspects.texts]
+        self.lengths = np.array([self.n_words[rows[0]] for rows in self.examples])
 
     def __len__(self) -> int:
-        return len(self.trees)
+        return len(self.examples)
 
-    def batch(self, indices: np.ndarray) -> WordBatch:
+    def batch(self, chosen: np.ndarray) -> WordBatch:
+        examples = [self.examples[index] for index in chosen]
+        indices = np.concatenate(examples)
+
         def padded(rows: Sequence[Tensor]) -> Tensor:
             return pad_sequence([rows[index] for index in indices], batch_first=True)
 
-        lengths, n = self.lengths[indices], self.lengths[indices].max()
+        lengths, n = self.n_words[indices], self.n_words[indices].max()
         adjacency = np.tile(np.eye(n, dtype=np.float32), (len(indices), 1, 1))
         for matrix, index in zip(adjacency, indices, strict=True):
             words, heads = graphs.edges(self.trees[index])
@@ -131,8 +140,8 @@ class WordBatcher:
         )
         if self.windows is None:
             return batch._replace(vectors=padded(self.vectors))
-        texts = [self.windows[index].ids for index in indices]
-        starts = np.cumsum([0, *map(len, texts)])
+        texts = [self.windows[rows[0]].ids for rows in examples]
+        starts = np.repeat(np.cumsum([0, *map(len, texts[:-1])]), list(map(len, examples)))
         links = [
             self.word_tokens[index] + np.array([starts[k], k * n])
             for k, index in enumerate(indices)
