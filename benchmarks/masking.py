@@ -14,9 +14,9 @@ import torch
 
 import msa_lib
 from benchmarks import plain_encoder
-from msa_lib.data.aspects import words_of
 from msa_lib.data.datasets import load_dataset
 from msa_lib.data.pretrained import TextCoder, load_network
+from msa_lib.data.words import words_of
 from msa_lib.evaluation.records import hardware
 from msa_lib.models.absa.graphs import decode
 from msa_lib.models.encoder import wrap

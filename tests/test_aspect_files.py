@@ -5,9 +5,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from msa_lib.data.aspect_files import locate, read_aspects
-from msa_lib.data.aspects import Aspect, word_spans, words_of
+from msa_lib.data.aspects import Aspect
 from msa_lib.data.datasets import SAMPLES, load_dataset
 from msa_lib.data.splits import seen_in
+from msa_lib.data.words import word_spans, words_of
 from msa_lib.errors import DataError
 
 CLEAN = "The $T$ was hot , the tea cold\ntea\n1\nThe tea was hot , the $T$ cold\ntea\n-1\n"

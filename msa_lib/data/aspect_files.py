@@ -1,7 +1,6 @@
 """The readers of SemEval-2014 XML, and of three-line files that mark the aspect with `$T$`."""
 
 import re
-import unicodedata
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 from xml.etree import ElementTree
@@ -9,6 +8,7 @@ from xml.etree import ElementTree
 from msa_lib.data.aspects import POLARITIES, Aspect, Aspects
 from msa_lib.data.splits import Splits, complete_splits
 from msa_lib.data.text_files import read_text
+from msa_lib.data.words import tidy
 from msa_lib.errors import DataError
 
 MAX_CHARACTERS = 10_000
@@ -50,11 +50,7 @@ def locate(text: str, term: str, where: str, span: tuple[int, int] | None = None
 
 
 def _tidied(text: str, start: int, end: int) -> Aspect:
-    """With plain single spaces and composed accents, which is what encoders were trained on."""
-
-    def tidy(part: str) -> str:
-        return " ".join(unicodedata.normalize("NFC", part).split())
-
+    """With the aspect's place moved to where it is in the tidy text."""
     length = len(tidy(text[start:end]))
     end = len(tidy(text[:end]))
     return Aspect(tidy(text), end - length, end)

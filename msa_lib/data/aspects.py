@@ -4,28 +4,15 @@ from __future__ import annotations
 
 import hashlib
 import json
-import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
 
+from msa_lib.data.words import word_spans
+
 POLARITIES = ("negative", "neutral", "positive")
-
-# Close to the parser's own splitting: "is", "n't", "it", "'s", "2.5", and each other mark alone.
-_WORD = re.compile(
-    r"\w+(?=n['\u2019]t\b)|n['\u2019]t\b|['\u2019](?:s|re|ve|ll|d|m)\b|\d+(?:[.,]\d+)+|\w+|\S", re.I
-)
-
-
-def word_spans(text: str) -> np.ndarray:
-    """(words, 2) where each word starts and ends."""
-    return np.array([match.span() for match in _WORD.finditer(text)], dtype=int).reshape(-1, 2)
-
-
-def words_of(text: str) -> list[str]:
-    return _WORD.findall(text)
 
 
 def overlapping(spans: np.ndarray, start: int, end: int) -> np.ndarray:

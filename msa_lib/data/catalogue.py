@@ -21,7 +21,7 @@ class Entry:
 def _github(
     folder: str, repository: str, commit: str, place: str, **files: tuple[str, str]
 ) -> dict[str, RemoteFile]:
-    base = f"https://raw.githubusercontent.com/{repository}/{commit}/{place}"
+    base = f"https://raw.githubusercontent.com/{repository}/{commit}/{place}".rstrip("/")
     return {
         role: RemoteFile(f"{folder}/{name}", f"{base}/{name}", sha256)
         for role, (name, sha256) in files.items()
@@ -180,6 +180,117 @@ CATALOGUE = {
             negative=(
                 "negative-words.txt",
                 "3ea4023739aa62bef92b6d1b4c2310735b1e7826f8a615fba6c3a83a36c1ee26",
+            ),
+        ),
+    ),
+    "meld": Entry(
+        kind="dialogues",
+        title="MELD: turns of the series Friends, with their emotions",
+        made_by="Poria et al. (2019), after Chen et al. (2018)",
+        terms="GPL-3.0; the text is the series'",
+        files=_github(
+            "meld",
+            "declare-lab/MELD",
+            "2d2011b409d3ca2d7e94460cd007d434b1d0a102",
+            "data/MELD",
+            train=(
+                "train_sent_emo.csv",
+                "d2fa2d6529cf03cac2989efec05c9b27d8fd2f4c8fc5974c7ae88aa537fa02db",
+            ),
+            validation=(
+                "dev_sent_emo.csv",
+                "2e89c6f8aa182d6f62f8c6331aece905ac7273ca4999660bfb5213e1d0370c1c",
+            ),
+            test=(
+                "test_sent_emo.csv",
+                "8d37103938f7067600839fe29d5a114a6cd1bcdafb75bec101e06464c5006888",
+            ),
+        ),
+    ),
+    "emorynlp": Entry(
+        kind="dialogues",
+        title="EmoryNLP: scenes of the series Friends, with their emotions",
+        made_by="Zahiri and Choi (2018); the subset of Poria et al. (2019)",
+        terms="GPL-3.0, and Apache-2.0 at its origin; the text is the series'",
+        files=_github(
+            "emorynlp",
+            "declare-lab/MELD",
+            "2d2011b409d3ca2d7e94460cd007d434b1d0a102",
+            "data/emorynlp",
+            train=(
+                "emorynlp_train_final.csv",
+                "462c66c333783adb801836d12d1424f48489bef4fb8ddfec7fbb2f08ce8211d5",
+            ),
+            validation=(
+                "emorynlp_dev_final.csv",
+                "20edc9d5917fe705b17b849f7f288e495d4132a60353a6247c3800445bdf8734",
+            ),
+            test=(
+                "emorynlp_test_final.csv",
+                "dbc4b5638acd12c92a5f48def829e04f1c765cddffb4eedbe34216312e0d2d78",
+            ),
+        ),
+    ),
+    "dailydialog": Entry(
+        kind="dialogues",
+        title="DailyDialog: everyday conversations, with their emotions",
+        made_by="Li et al. (2017); converted by Qi Zhu for ConvLab-3",
+        terms="CC BY-NC-SA 4.0",
+        files=_github(
+            "dailydialog",
+            "ConvLab/ConvLab-3",
+            "2a168fc9843e54a468ddec71e001b7559c36aff4",
+            "data/unified_datasets/dailydialog",
+            train=("data.zip", "b1f38f3bf5431f9384107011a943f1a3446027721292e3a248a894b7766fa9d3"),
+        ),
+    ),
+    "conceptnet": Entry(
+        kind="lexicon",
+        title="Two extracts of ConceptNet 5",
+        made_by="Speer et al.; extracted by Li et al. (2016) and Li et al. (2023)",
+        terms="CC BY-SA",
+        files=_github(
+            "conceptnet",
+            "KhinePisi/ckbc",
+            "fc0ab3880532d93a7758776da595d1aeb9c9dfbd",
+            "",
+            triples=(
+                "train100k.txt.gz",
+                "a44a27fc0c6f5d4a426a935cdb6c02c101efba69f34346b0b627ee7c7d17a64e",
+            ),
+        )
+        | _github(
+            "conceptnet",
+            "Maxwe11y/SKIER",
+            "c008fc2c29e765f8ade5f9b66b6f51112022d2d3",
+            "data/dialog_concept",
+            is_a=(
+                "isa_weight_dict_all.json",
+                "cff8c97c62b7e35ec4edd2d21b1c75ffed5538c32fcc0350e6abb90325847119",
+            ),
+            causes=(
+                "causes_weight_dict_all.json",
+                "a7a7cce9580aff9b3099cdd52b0450dcff6461716cdfb9f052b108c29630699b",
+            ),
+            context=(
+                "hascontext_weight_dict_all.json",
+                "adb53cb8aefa51c996ad488f4345d81383dfe3ff75e13fec57bed3736f6934f7",
+            ),
+        ),
+    ),
+    "warriner": Entry(
+        kind="lexicon",
+        title="Valence and arousal of 13,915 English words",
+        made_by="Warriner, Kuperman and Brysbaert (2013)",
+        terms="CC BY-NC-ND 3.0",
+        files=_github(
+            "vad_warriner",
+            "JULIELab/XANEW",
+            "87a6d970161accd70f8856ae3d8795d54c89938e",
+            "",
+            norms=(
+                "Ratings_Warriner_et_al.csv",
+                "78ac8107c78e116bb96538fae4faa47281a155f5f8fe39f30bbc6ea3db05b446",
             ),
         ),
     ),

@@ -7,6 +7,7 @@ from typing import Any
 
 from msa_lib.data.aspect_files import MARK, is_xml, read_aspect_splits
 from msa_lib.data.catalogue import CATALOGUE
+from msa_lib.data.dialogue_files import has_dialogues, read_dialogue_splits
 from msa_lib.data.splits import Splits
 from msa_lib.data.text_files import read_text, split_files
 from msa_lib.data.treebank import read_tree_splits
@@ -19,6 +20,7 @@ SAMPLES = Path(__file__).parent / "samples"
 READERS: dict[str, Callable[[Mapping[str, Path]], Splits[Any]]] = {
     "trees": read_tree_splits,
     "aspects": read_aspect_splits,
+    "dialogues": read_dialogue_splits,
 }
 
 
@@ -38,10 +40,13 @@ def load_dataset(dataset: str | Path, kind: str | None = None) -> Splits[Any]:
             f"{', '.join([*names, SAMPLE])}."
         )
     files = split_files(path)
-    return READERS[kind or _kind_of(read_text(files["train"]))](files)
+    return READERS[kind or _kind_of(files["train"])](files)
 
 
-def _kind_of(text: str) -> str:
+def _kind_of(path: Path) -> str:
+    if has_dialogues(path):
+        return "dialogues"
+    text = read_text(path)
     has_trees = re.search(r"^\s*\(\s*[(\d]", text, re.M)
     is_aspects = is_xml(text) or MARK in text or (text.strip() and not has_trees)
     return "aspects" if is_aspects else "trees"

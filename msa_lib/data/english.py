@@ -3,6 +3,7 @@
 import zlib
 from collections.abc import Sequence
 from functools import cache
+from importlib.metadata import distributions
 from importlib.util import find_spec
 from typing import Any, NamedTuple
 
@@ -23,6 +24,11 @@ class Dependencies(NamedTuple):
 
 def is_installed() -> bool:
     return all(find_spec(name) for name in ("spacy", MODEL))
+
+
+def installed_version() -> list[str]:
+    """The model's, or nothing."""
+    return [found.version for found in distributions(name=MODEL)]
 
 
 @cache
@@ -59,3 +65,6 @@ def random_vector(word: str) -> np.ndarray:
     """A fixed stand-in for `glove`, so that the samples run without spaCy."""
     rng = np.random.RandomState(zlib.crc32(word.lower().encode()))
     return rng.normal(0, 0.4, VECTOR_SIZE).astype(np.float32)
+
+
+VECTORS = {"glove": glove, "random": random_vector}

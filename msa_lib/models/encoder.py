@@ -30,6 +30,16 @@ class Tokens(NamedTuple):
         columns = (np.concatenate(texts), mask.nonzero()[1], np.flatnonzero(mask), padded, mask)
         return cls(*(torch.from_numpy(np.ascontiguousarray(column)) for column in columns))
 
+    @property
+    def text_of(self) -> Tensor:
+        """(tokens,) the text that each is in."""
+        return self.slots // self.mask.shape[1]
+
+    @property
+    def remaining(self) -> Tensor:
+        """(tokens,) how many are left in each one's text, itself included."""
+        return self.mask.sum(dim=1)[self.text_of] - self.positions
+
 
 def is_bert_like(config: Any) -> bool:
     return (

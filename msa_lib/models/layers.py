@@ -14,6 +14,13 @@ HAS_ONEDNN = (
 Module = TypeVar("Module", bound=nn.Module)
 
 
+def max_pool(states: Tensor, groups: Tensor, count: int) -> Tensor:
+    """(n, width) -> (count, width): each group's maximum, or zeros for an empty group."""
+    index = groups[:, None].expand_as(states)
+    pooled = states.new_zeros(count, states.shape[1])
+    return pooled.scatter_reduce(0, index, states, "amax", include_self=False)
+
+
 class Dropout(nn.Dropout):
     """`nn.Dropout` with four masks from each 64 random bits: on a CPU, drawing them is the cost."""
 

@@ -44,7 +44,10 @@ class Run:
         self.names = (
             list(plan.models) if models is None else as_choices("models", models, paper.variants)
         )
-        self.seeds = plan.seeds if seeds is None else as_count("seeds", seeds)
+        self.seeds = {
+            name: plan.seeds_of(name) if seeds is None else as_count("seeds", seeds)
+            for name in self.names
+        }
         self.epochs = None if epochs is None else as_count("epochs", epochs)
         self.device = choose_device(str(device))
         self.gallery = as_bool("gallery", gallery)

@@ -5,6 +5,7 @@ import pkgutil
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from types import MappingProxyType
 from typing import Any, NamedTuple, Protocol
 
 import numpy as np
@@ -30,6 +31,10 @@ class Plan(NamedTuple):
 
     models: tuple[str, ...]
     seeds: int
+    other_seeds: Mapping[str, int] = MappingProxyType({})  # exceptions, by model
+
+    def seeds_of(self, model: str) -> int:
+        return self.other_seeds.get(model, self.seeds)
 
 
 @dataclass(frozen=True)

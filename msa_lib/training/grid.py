@@ -52,7 +52,7 @@ class Fit:
 def fit_grid(
     task: Task,
     variants: Mapping[str, Variant],
-    seeds: int,
+    seeds: int | Mapping[str, int],
     device: torch.device,
     hindsight: Mapping[str, Examples] | None = None,
 ) -> list[Fit]:
@@ -61,10 +61,11 @@ def fit_grid(
     For each variant named in `hindsight`, every epoch's weights predict those examples, once the
     fit is over and its epoch chosen. See `Fit.outputs_by_epoch`.
     """
+    counts = dict.fromkeys(variants, seeds) if isinstance(seeds, int) else seeds
     return [
         fit_one(task, name, variant, seed, device, (hindsight or {}).get(name))
         for name, variant in variants.items()
-        for seed in range(seeds if variant.recipe else 1)
+        for seed in range(counts[name] if variant.recipe else 1)
     ]
 
 

@@ -6,7 +6,8 @@ from itertools import pairwise
 import numpy as np
 from scipy import sparse
 
-from msa_lib.data.aspects import POLARITIES, Aspect, Aspects, words_of
+from msa_lib.data.aspects import POLARITIES, Aspect, Aspects
+from msa_lib.data.words import words_of
 from msa_lib.models.linear import SparseLinear
 
 FEATURES = 2**18  # hashed, so there is no vocabulary

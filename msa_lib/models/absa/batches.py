@@ -8,9 +8,10 @@ import torch
 from torch import Tensor
 from torch.nn.utils.rnn import pad_sequence
 
-from msa_lib.data.aspects import Aspects, overlapping, word_spans, words_of
+from msa_lib.data.aspects import Aspects, overlapping
 from msa_lib.data.english import Dependencies
 from msa_lib.data.pretrained import Pieces, TextCoder, window
+from msa_lib.data.words import word_spans, words_of
 from msa_lib.errors import DataError
 from msa_lib.models.absa import graphs
 from msa_lib.models.absa.bag import word_distance
@@ -62,7 +63,7 @@ class SpanBatcher:
             aspect_tokens=torch.from_numpy(np.concatenate(list(tokens_of.values()))),
             aspect_of=torch.repeat_interleave(sizes),
             labels=torch.from_numpy(self.labels[list(tokens_of)]),
-            rows=torch.tensor(list(tokens_of)),
+            places=torch.tensor(list(tokens_of)),
         )
 
 
@@ -136,7 +137,7 @@ class WordBatcher:
             relations=relations.long(),
             adjacency=torch.from_numpy(adjacency),
             labels=torch.from_numpy(self.labels[indices]),
-            rows=torch.from_numpy(indices),
+            places=torch.from_numpy(indices),
         )
         if self.windows is None:
             return batch._replace(vectors=padded(self.vectors))

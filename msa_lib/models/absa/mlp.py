@@ -9,7 +9,7 @@ from torch import Tensor, nn
 
 from msa_lib.data.aspects import POLARITIES
 from msa_lib.models.encoder import Encoder, Tokens
-from msa_lib.models.layers import Dropout
+from msa_lib.models.layers import Dropout, max_pool
 
 
 @dataclass(frozen=True)
@@ -26,14 +26,7 @@ class SpanBatch(NamedTuple):
     aspect_tokens: Tensor  # (aspect tokens,) indices into the batch's tokens
     aspect_of: Tensor  # (aspect tokens,) the aspect that each is part of
     labels: Tensor  # (aspects,)
-    rows: Tensor  # (aspects,) their places in the data
-
-
-def max_pool(states: Tensor, groups: Tensor, count: int) -> Tensor:
-    """(n, width) -> (count, width): each group's maximum, or zeros for an empty group."""
-    index = groups[:, None].expand_as(states)
-    pooled = states.new_zeros(count, states.shape[1])
-    return pooled.scatter_reduce(0, index, states, "amax", include_self=False)
+    places: Tensor  # (aspects,) in the data
 
 
 class EncoderMLP(nn.Module):

@@ -14,9 +14,8 @@ from torch import Tensor, nn
 from msa_lib.data.aspects import POLARITIES
 from msa_lib.data.english import VECTOR_SIZE
 from msa_lib.models.absa.graphs import RELATIONS
-from msa_lib.models.absa.mlp import max_pool
 from msa_lib.models.encoder import Encoder, Tokens
-from msa_lib.models.layers import Dropout
+from msa_lib.models.layers import Dropout, max_pool
 from msa_lib.models.recurrent import BothWays
 
 
@@ -40,7 +39,7 @@ class WordBatch(NamedTuple):
     relations: Tensor  # (rows, n) to the aspect, as an index into RELATIONS
     adjacency: Tensor  # (rows, n, n) undirected, with self-loops
     labels: Tensor  # (rows,)
-    rows: Tensor  # (rows,) their places in the data
+    places: Tensor  # (rows,) in the data
     vectors: Tensor | None = None  # (rows, n, 300), for the BiLSTM
     tokens: Tokens | None = None  # for an encoder, with:
     word_tokens: Tensor | None = None  # (k, 2) a token, and a word that it is part of, flattened

@@ -4,9 +4,10 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from msa_lib.data.aspects import POLARITIES, Aspects, words_of
+from msa_lib.data.aspects import POLARITIES, Aspects
 from msa_lib.data.english import Dependencies
 from msa_lib.data.splits import Splits, seen_in
+from msa_lib.data.words import words_of
 from msa_lib.evaluation.metrics import Measure, accuracy, mean, share
 from msa_lib.evaluation.records import Answers
 from msa_lib.evaluation.verdicts import Scores

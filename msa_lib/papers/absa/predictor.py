@@ -8,15 +8,16 @@ import pandas as pd
 import torch
 
 from msa_lib.data.aspect_files import locate, read_aspects
-from msa_lib.data.aspects import Aspects
+from msa_lib.data.aspects import POLARITIES, Aspects
 from msa_lib.data.pretrained import TextCoder
 from msa_lib.errors import DataError, FormatError
 from msa_lib.models.absa.bag import BagSettings, ContextBag
 from msa_lib.models.absa.mlp import EncoderMLP, MLPSettings
 from msa_lib.models.absa.tree_models import ASGCN, PWCN, RGAT, BiLSTM, TreeSettings
 from msa_lib.models.encoder import wrap
-from msa_lib.papers.absa.inputs import GIVEN_TREES, INDUCED_TREES, make_batcher, probabilities
+from msa_lib.papers.absa.inputs import GIVEN_TREES, INDUCED_TREES, make_batcher
 from msa_lib.papers.paper import architecture_named, prediction_table
+from msa_lib.training.predicting import probabilities
 
 _SETTINGS: dict[type[torch.nn.Module], type] = {EncoderMLP: MLPSettings, ContextBag: BagSettings}
 _SETTINGS |= dict.fromkeys((BiLSTM, ASGCN, PWCN, RGAT), TreeSettings)
@@ -63,7 +64,7 @@ class AspectPredictor:
             found = self.model(self.model.features(aspects)).softmax(dim=1).numpy()
         else:
             batcher = make_batcher(aspects, self.settings, self.coder, GIVEN_TREES.__getitem__)
-            found = probabilities(self.model, batcher)
+            found = probabilities(self.model, batcher, len(POLARITIES))
         inputs = {
             "text": aspects.texts,
             "aspect": [row.term for row in aspects.rows],

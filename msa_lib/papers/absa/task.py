@@ -2,9 +2,7 @@
 
 import uuid
 from collections.abc import Mapping
-from contextlib import suppress
 from dataclasses import asdict
-from importlib.metadata import PackageNotFoundError, version
 from typing import Any
 
 import numpy as np
@@ -26,11 +24,11 @@ from msa_lib.papers.absa.inputs import (
     INDUCED_TREES,
     TreeMaker,
     make_batcher,
-    probabilities,
 )
 from msa_lib.training.device import autocast, reduced_precision
 from msa_lib.training.fingerprint import fit_key
 from msa_lib.training.grid import fit_one
+from msa_lib.training.predicting import probabilities
 from msa_lib.training.task import Task, Variant
 
 
@@ -94,7 +92,7 @@ class AspectTask(Task):
             return model(model.features(examples)).softmax(dim=1).numpy()
         batcher, device = self._batcher(model.settings, examples), next(model.parameters()).device
         with autocast(device, reduced_precision(device) if model.encoder else None):
-            return probabilities(model, batcher)
+            return probabilities(model, batcher, len(POLARITIES))
 
     def solve(self, variant: Variant) -> nn.Module:
         from sklearn.linear_model import LogisticRegression  # slow to import
@@ -112,8 +110,7 @@ class AspectTask(Task):
         settings, name = variant.settings, _encoder_name(variant.settings)
         inputs = [pretrained.fingerprint(name)] if name else []
         if isinstance(settings, TreeSettings):
-            with suppress(PackageNotFoundError):
-                inputs.append(version(english.MODEL))
+            inputs += english.installed_version()
             if settings.trees in INDUCED_TREES:
                 teacher = fit_key(self, self._teacher(settings.trees), 0, self.device)
                 # A teacher that cannot be cached must not be matched with an earlier one.
