@@ -50,3 +50,4 @@ bench: $(READY)
 	$(BIN)/python -m benchmarks.rntn
 	$(BIN)/python -m benchmarks.absa
 	$(BIN)/python -m benchmarks.masking
+	$(BIN)/python -m benchmarks.ket

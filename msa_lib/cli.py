@@ -91,7 +91,7 @@ def _parser() -> argparse.ArgumentParser:
     command = commands.add_parser("predict", help="label each row of a file with a saved model")
     command.add_argument("model", metavar="MODEL_DIR")
     command.add_argument(
-        "input", metavar="INPUT", type=Path, help="trees, or sentences with aspects"
+        "input", metavar="INPUT", type=Path, help="trees, sentences with aspects, or dialogues"
     )
     command.add_argument("--out", metavar="FILE", type=Path, help="a CSV file; default: stdout")
     command.add_argument("--device", default="cpu", help="auto, cpu, cuda, cuda:N or mps")

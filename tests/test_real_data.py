@@ -3,9 +3,9 @@ import re
 import pytest
 
 from msa_lib.data import english
-from msa_lib.data.aspects import words_of
 from msa_lib.data.catalogue import CATALOGUE
 from msa_lib.data.datasets import READERS, load_dataset, opinion_words
+from msa_lib.data.words import words_of
 from msa_lib.evaluation.records import (
     load_record,
     load_records,
@@ -15,6 +15,7 @@ from msa_lib.evaluation.records import (
 )
 from msa_lib.evaluation.verdicts import judge
 from msa_lib.papers.absa.exam import Exam as AspectExam
+from msa_lib.papers.ket.exam import Exam as DialogueExam
 from msa_lib.papers.rntn import PAPER
 from msa_lib.papers.rntn.exam import Exam
 from tests.helpers import ROOT
@@ -89,3 +90,18 @@ def test_nothing_that_ships_quotes_the_data(name):
     shipped = runs_of_words(" ".join(file.read_text() for file in files))
     for split in load_dataset(name).by_name().values():
         assert not shipped & runs_of_words(" ".join(split.texts))
+
+
+@pytest.mark.parametrize(
+    ("name", "turns", "test_dialogues", "new", "metric"),
+    [
+        ("meld", [9989, 1109, 2610], 280, 279, "weighted_f1"),
+        ("emorynlp", [7551, 954, 984], 79, 79, "weighted_f1"),
+        ("dailydialog", [87170, 8069, 7740], 1000, 869, "micro_f1_emotions"),
+    ],
+)
+def test_dialogue_sets_have_their_published_counts(name, turns, test_dialogues, new, metric):
+    splits = load_dataset(name)
+    assert list(splits.counts().values()) == turns
+    assert (len(set(splits.train.label_names)), splits.test.metric) == (7, metric)
+    assert DialogueExam(splits).cases() == {"dialogues": test_dialogues, "new_dialogues": new}

@@ -1,0 +1,1 @@
+"""KET (Zhong, Wang and Miao, 2019), and the models that it is compared with."""
