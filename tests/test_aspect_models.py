@@ -229,6 +229,9 @@ def test_a_data_set_changes_only_what_it_should():
 
     assert not changed("laptop14")
     assert {v.settings.encoder for v in changed("french").values()} == {"xlm-roberta-base"}
+    assert with_encoder(PAPER.variants, "xlm-roberta-base") == PAPER.variants_for("french")
+    assert with_encoder(PAPER.variants, "roberta-base") == PAPER.variants
+    assert changed("french")["roberta-mlp"].recipe.learning_rates == {"encoder": 3e-5}
     assert {v.recipe.epochs for v in changed("twitter").values()} == {3}
     assert not {"roberta-mlp-short", "pwcn-parser"} & set(changed("twitter"))
 

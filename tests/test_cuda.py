@@ -9,13 +9,13 @@ from msa_lib.errors import TrainingError
 from msa_lib.models.encoder import wrap
 from msa_lib.papers.absa import PAPER as ABSA
 from msa_lib.papers.absa.induction import Inducer
-from msa_lib.papers.absa.inputs import probabilities
 from msa_lib.papers.absa.task import AspectTask
 from msa_lib.papers.absa.variants import with_encoder
 from msa_lib.papers.rntn.variants import SEVEN, VARIANTS
 from msa_lib.training.device import choose_device, to_device
 from msa_lib.training.grid import fit_one
 from msa_lib.training.loop import Trainer
+from msa_lib.training.predicting import probabilities
 from msa_lib.training.recipe import Recipe
 from tests.helpers import CPU, assert_same_weights
 from tests.test_aspect_models import NETWORKS
@@ -86,7 +86,7 @@ def test_an_aspect_model_trains_on_the_gpu_and_agrees_with_the_cpu(aspects, tiny
     )
     assert fit.history.epochs[-1]["loss"] < fit.history.epochs[0]["loss"]
     batcher = task.batcher(fit.variant)
-    on_gpu, on_cpu = (probabilities(fit.model().to(device), batcher) for device in (CUDA, CPU))
+    on_gpu, on_cpu = (probabilities(fit.model().to(device), batcher, 3) for device in (CUDA, CPU))
     np.testing.assert_allclose(on_gpu, on_cpu, atol=5e-3)  # cuDNN multiplies in TF32
 
 

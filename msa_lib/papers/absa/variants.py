@@ -12,6 +12,7 @@ from msa_lib.training.task import Variant
 TREE_MODELS = {"asgcn": ASGCN, "pwcn": PWCN, "rgat": RGAT}
 MULTILINGUAL = ("dutch", "french", "spanish")
 TWITTER_EPOCHS = 3  # about as many steps as the 10 epochs that were tuned on Rest14
+CAUTIOUS_RATE = 3e-5  # at RoBERTa-base's tuned rate, XLM-R can collapse to the constant guess
 
 _MAIN = fine_tuned(rate=8e-5, batch_size=32, epochs=10)
 _ON_GLOVE = {
@@ -33,10 +34,16 @@ for _name, _architecture in TREE_MODELS.items():
         VARIANTS[f"roberta-{_name}-{_trees}"] = on_encoder(_architecture, _trees, like=_MAIN)
 
 
+def _on_another_encoder(variant: Variant, encoder: str) -> Variant:
+    rate = {"encoder": CAUTIOUS_RATE} if encoder != "roberta-base" else None
+    changed = variant.with_settings(encoder=encoder)
+    return changed.with_recipe(learning_rates=rate) if rate else changed
+
+
 def tailor(variant: Variant, dataset: str) -> Variant:
     encoder = getattr(variant.settings, "encoder", None)
     if dataset in MULTILINGUAL and encoder == "roberta-base":
-        return variant.with_settings(encoder="xlm-roberta-base")
+        return _on_another_encoder(variant, "xlm-roberta-base")
     if dataset == "twitter" and encoder and variant.recipe:
         epochs = min(variant.recipe.epochs, TWITTER_EPOCHS)
         return variant.with_recipe(epochs=epochs)
@@ -48,7 +55,7 @@ def tailor(variant: Variant, dataset: str) -> Variant:
 def with_encoder(variants: Mapping[str, Variant], encoder: str | None) -> dict[str, Variant]:
     """Put `encoder`, if one is given, in RoBERTa's place."""
     return {
-        name: v.with_settings(encoder=encoder) if encoder and name.startswith("roberta-") else v
+        name: _on_another_encoder(v, encoder) if encoder and name.startswith("roberta-") else v
         for name, v in variants.items()
     }
 
