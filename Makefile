@@ -20,7 +20,7 @@ $(READY): requirements.txt pyproject.toml
 	$(BIN)/python -m pip install --quiet -r requirements.txt
 	touch $@
 
-# spaCy's parser and GloVe vectors, which only real aspect data needs.
+# spaCy's parser and GloVe vectors, which only real aspects and dialogues need.
 english: $(READY)
 	$(BIN)/python -m tools.english
 
@@ -40,13 +40,13 @@ test-all: test test-slow
 book: english
 	$(BIN)/python -m tools.book run
 
-validate: $(READY)
+validate: english
 	$(BIN)/pytest --nbval --nbval-current-env book/*.ipynb
 
 record: english
 	$(BIN)/python -m tools.book record $(CHAPTER) $(DATASET)
 
-bench: $(READY)
+bench: english
 	$(BIN)/python -m benchmarks.rntn
 	$(BIN)/python -m benchmarks.absa
 	$(BIN)/python -m benchmarks.masking

@@ -5,6 +5,7 @@ parts:
     chapters:
       - file: book/rntn
       - file: book/absa
+      - file: book/ket
   - caption: Guide
     chapters:
       - file: book/guide/running

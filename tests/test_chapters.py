@@ -39,6 +39,8 @@ def executed(request, tmp_path_factory, tiny_encoder):
             "trees",
             "left,roberta",
         ]
+    if request.param == "ket":
+        arguments += ["-p", "epochs", "2", "-p", "context", "4"]
     done = program("papermill", *arguments, cwd=folder, MSA_CACHE_DIR=folder / "cache")
     assert done.returncode == 0, done.stderr
     return folder / f"{request.param}.ipynb"
@@ -92,6 +94,7 @@ def test_nbval_fails_a_broken_model(executed, tmp_path):
     faults = {
         "rntn": ("models/rntn/fast_path.py", "alpha=0.5", "alpha=1"),
         "absa": ("models/absa/graphs.py", "directed=False", "directed=True"),
+        "ket": ("models/ket/concepts.py", "w.expm1()", "w.exp()"),
     }
     library = broken_library(tmp_path, *faults[executed.stem])
     done = nbval(executed, PYTHONPATH=library)

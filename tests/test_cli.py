@@ -56,7 +56,7 @@ def test_a_chapter_checks_what_papermill_hands_it(tmp_path):
     assert start(gallery="false").gallery is False
     assert list(start(models="RNTN, nb").variants(100)) == ["rntn", "nb"]
     assert start(budget="full").variants(100) == PAPER.variants
-    assert (start().seeds, start(budget="full").seeds) == (1, 5)
+    assert (start().seeds["rntn"], start(budget="full").seeds["rntn"]) == (1, 5)
     assert start(epochs=2).variants(100)["rntn"].recipe.epochs == 2
     assert start(dataset="mine").variants(27)["rntn"].recipe.patience == 200
     for wrong in ({"budget": "fast"}, {"models": "lstm"}, {"models": ""}, {"seeds": True}):

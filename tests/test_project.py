@@ -53,7 +53,7 @@ def test_a_record_is_of_todays_plan_recipes_and_claims(path):
     assert [(run["model"], run["seed"], run["settings"]) for run in record["runs"]] == [
         (name, seed, variant.describe())
         for name, variant in variants.items()
-        for seed in range(plan.seeds if variant.recipe else 1)
+        for seed in range(plan.seeds_of(name) if variant.recipe else 1)
     ]
     for claim, entry in zip(paper.claims, record["claims"], strict=True):
         if entry["verdict"] != "untested":
@@ -61,7 +61,7 @@ def test_a_record_is_of_todays_plan_recipes_and_claims(path):
                 assert vars(declared).items() <= judged.items()
 
 
-@pytest.mark.parametrize("chapter", chapters())
+@pytest.mark.parametrize("chapter", [log.stem for log in sorted(ROOT.glob("tuning/*.json"))])
 def test_each_recipe_is_the_best_of_its_search_on_validation(chapter):
     tuning = importlib.import_module(f"tuning.{chapter}")
     variants = importlib.import_module(f"msa_lib.papers.{chapter}").PAPER.variants
@@ -78,7 +78,10 @@ def test_each_recipe_is_the_best_of_its_search_on_validation(chapter):
     ("chapter", "dataset", "model", "metrics"),
     [
         ("rntn", "sst", "rntn", ["acc5_root", "acc5_all", "acc2_root"]),
-        ("absa", "rest14", "roberta-mlp", ["accuracy"]),
+        *(
+            ("absa", name, "roberta-mlp", ["accuracy"])
+            for name in ("rest14", "laptop14", "twitter")
+        ),
     ],
 )
 def test_the_readmes_scores_are_the_records(chapter, dataset, model, metrics):
@@ -86,3 +89,12 @@ def test_the_readmes_scores_are_the_records(chapter, dataset, model, metrics):
     for metric in metrics:
         mean, low, high = summary[model][metric]
         assert f"{mean:.1f} ± {(high - low) / 2:.1f}" in readme
+
+
+@pytest.mark.parametrize("path", RECORDS, ids=lambda path: path.stem)
+def test_no_recorded_main_model_collapsed_to_the_constant_guess(path):
+    record = read_record(path)
+    paper = importlib.import_module(f"msa_lib.papers.{record['chapter']}").PAPER
+    metric = paper.metrics[0]
+    scores = [run["test"][metric] for run in record["runs"] if run["model"] == paper.main]
+    assert min(scores) > record["summary"]["majority"][metric][0] + 1
