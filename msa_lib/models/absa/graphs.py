@@ -30,7 +30,7 @@ def decode(impact: np.ndarray) -> Dependencies:
 
 
 def _best_heads(scores: np.ndarray) -> np.ndarray:
-    """(nodes, heads) -> (nodes,), rooted at node 0. networkx takes longer than the encoder does."""
+    """(nodes, heads) -> (nodes,), rooted at node 0. networkx is too slow to call repeatedly."""
     np.fill_diagonal(scores, -np.inf)
     heads = scores.argmax(axis=1)
     heads[0] = 0
