@@ -55,13 +55,17 @@ class DialogueTask(Task):
         super().__init__(train, validation)
         self.train, self.validation, self.knowledge = train, validation, knowledge
         self.labels, self.vocabulary = sorted(set(train.label_names)), vocabulary_of(train)
+        self.affect = affectiveness(self.vocabulary.words, knowledge.norms)
         self.vectors = cache(partial(start_vectors, self.vocabulary))
         self._batcher = lru_cache(maxsize=3)(self._make_batcher)  # one for each split
 
     def graph(self, settings: KETSettings) -> Graph:
-        affect = affectiveness(self.vocabulary.words, self.knowledge.norms)
         return build_graph(
-            self.knowledge.links, affect, self.vocabulary, settings.graph_share, settings.shuffled
+            self.knowledge.links,
+            self.affect,
+            self.vocabulary,
+            settings.graph_share,
+            settings.shuffled,
         )
 
     def build(self, variant: Variant) -> nn.Module:
