@@ -67,7 +67,8 @@ def concept_vectors(model, graph, ids, t, is_word):
 
 def attend(layer, x, is_key, memory=None):
     x = layer.norm(x)
-    keys, values = layer.key_value(x if memory is None else memory).chunk(2, dim=2)
+    memory = x if memory is None else memory
+    keys, values = layer.key(memory), layer.value(memory)
     q, k, v = (
         y.unflatten(2, (layer.heads, -1)).transpose(1, 2) for y in (layer.query(x), keys, values)
     )

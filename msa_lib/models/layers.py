@@ -1,7 +1,7 @@
 """Parts that several papers use."""
 
 import copy
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import torch
 from torch import Tensor, nn
@@ -10,6 +10,8 @@ from torch import Tensor, nn
 HAS_ONEDNN = (
     torch.backends.mkldnn.is_available() and torch.backends.cpu.get_cpu_capability() == "AVX512"
 )
+
+ONEDNN_PRODUCT = 2**22  # multiplications; a smaller product does not repay building its kernel
 
 Module = TypeVar("Module", bound=nn.Module)
 
@@ -33,6 +35,38 @@ class Dropout(nn.Dropout):
         return input * kept.div_(1 - self.p)
 
 
+def _onednn_linear(x: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tensor:
+    return torch.ops.mkldnn._linear_pointwise.default(x, weight, bias, "none", [], "")
+
+
+class _OneDNNProduct(torch.autograd.Function):
+    @staticmethod
+    def forward(ctx: Any, x: Tensor, weight: Tensor, bias: Tensor | None) -> Tensor:
+        ctx.save_for_backward(x, weight)
+        return _onednn_linear(x, weight, bias)
+
+    @staticmethod
+    def backward(ctx: Any, *gradients: Tensor) -> tuple[Tensor | None, ...]:
+        (x, weight), (to_x, to_weight, to_bias) = ctx.saved_tensors, ctx.needs_input_grad
+        flat = gradients[0].reshape(-1, len(weight))
+        return (
+            _onednn_linear(flat, weight.T).view(x.shape) if to_x else None,
+            _onednn_linear(flat.T, x.reshape(len(flat), -1).T) if to_weight else None,
+            flat.sum(dim=0) if to_bias else None,
+        )
+
+
+class Linear(nn.Linear):
+    """`nn.Linear`, with its large float32 products on oneDNN where that is faster."""
+
+    def forward(self, input: Tensor) -> Tensor:
+        is_plain = input.dtype == torch.float32 and not torch.is_autocast_enabled("cpu")
+        is_large = input.numel() * self.out_features >= ONEDNN_PRODUCT
+        if HAS_ONEDNN and input.is_cpu and is_plain and is_large:
+            return _OneDNNProduct.apply(input, self.weight, self.bias)
+        return super().forward(input)
+
+
 class PackedLinear(nn.Module):
     """A linear layer that only predicts, its weights laid out once for oneDNN's kernels."""
 
@@ -42,9 +76,7 @@ class PackedLinear(nn.Module):
         self.bias = None if layer.bias is None else layer.bias.detach()
 
     def forward(self, x: Tensor) -> Tensor:
-        return torch.ops.mkldnn._linear_pointwise.default(
-            x.to(self.weight.dtype), self.weight, self.bias, "none", [], ""
-        )
+        return _onednn_linear(x.to(self.weight.dtype), self.weight, self.bias)
 
 
 def for_inference(model: Module, precision: torch.dtype | None) -> Module:

@@ -96,7 +96,7 @@ class TurnBatcher(Labelled):
         targets = self.targets[places] + np.repeat(starts - first, counts)
         n_words = self.n_words[turns]
         in_context = self.context_words[indices, None] * self.is_windows
-        steps = np.arange(in_context.max())
+        steps = np.arange(in_context.max() + -in_context.max() % LENGTH_BAND)  # few shapes
         context = (np.cumsum(n_words) - n_words)[starts, None] + steps
         labels, weights, at = self.answers(places)
         return TurnBatch(

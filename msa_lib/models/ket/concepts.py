@@ -22,13 +22,15 @@ class Edges(NamedTuple):
 
 def context_vector(t: Tensor, words: Tokens, turns: Tokens) -> Tensor:
     """(words, d) -> (rows, d): CR, the mean over a row's turns of SR."""
-    left, position = words.remaining[:, None], words.positions[:, None]
-    window, total, index = t, torch.zeros_like(t), torch.arange(len(t), device=t.device)
+    left, position = words.remaining, words.positions
+    index = torch.arange(len(t), device=t.device)
+    window, total = t, torch.zeros_like(t)
     for n in (1, 2, 3):
-        if n > 1:  # the maximum over n words from here on, or as many as the turn has
-            window = torch.maximum(window, t[index + (left[:, 0] - 1).clamp(max=n - 1)])
-        count = (position + left - n + 1).clamp(min=1)  # of windows in this turn
-        total = total + window * ((position < count) / (3 * count))
+        if n > 1:  # the maximum over n words, or as many as are left
+            last = F.embedding(index + (left - 1).clamp(max=n - 1), t)
+            window = window + F.relu(last - window)  # a faster `maximum`
+        count = (position + left - n + 1).clamp(min=1)  # windows in the turn
+        total = total + window * ((position < count) / (3 * count))[:, None]
     rows = turns.text_of[words.text_of]
     summed = t.new_zeros(len(turns.mask), t.shape[1]).index_add(0, rows, total)
     return summed / turns.mask.sum(dim=1, keepdim=True)

@@ -11,7 +11,7 @@ from msa_lib.errors import SettingError
 from msa_lib.models.ket.base import TurnBatch, TurnModel, word_table
 from msa_lib.models.ket.concepts import ATTENTIONS, Edges
 from msa_lib.models.ket.graph import Graph
-from msa_lib.models.layers import Dropout
+from msa_lib.models.layers import Dropout, Linear
 
 MAX_CONTEXT = 20  # attention's memory grows with the square of it
 
@@ -56,14 +56,16 @@ class Attention(nn.Module):
     def __init__(self, d: int, heads: int) -> None:
         super().__init__()
         self.heads, self.norm = heads, nn.LayerNorm(d)
-        self.query, self.key_value = nn.Linear(d, d), nn.Linear(d, 2 * d, bias=False)
-        self.merge = nn.Linear(d, d, bias=False)  # so attending to nothing adds nothing
+        self.query = Linear(d, d)
+        self.key, self.value = Linear(d, d, bias=False), Linear(d, d, bias=False)
+        self.merge = Linear(d, d, bias=False)  # so attending to nothing adds nothing
 
     def project(self, x: Tensor, memory: Tensor | None = None) -> list[Tensor]:
         """Q, K and V, each (rows, heads, words, d / h)."""
         x = self.norm(x)
-        K, V = self.key_value(x if memory is None else memory).chunk(2, dim=2)
-        return [y.unflatten(2, (self.heads, -1)).transpose(1, 2) for y in (self.query(x), K, V)]
+        memory = x if memory is None else memory
+        projected = self.query(x), self.key(memory), self.value(memory)
+        return [y.unflatten(2, (self.heads, -1)).transpose(1, 2) for y in projected]
 
     def forward(self, x: Tensor, allowed: Tensor, memory: Tensor | None = None) -> Tensor:
         """(rows, n, d), (rows, n or 1, m), (rows, m, d) -> (rows, n, d)"""
@@ -85,7 +87,7 @@ class Block(nn.Module):
         d, self.dropout = settings.d, Dropout(settings.dropout)
         self.own = Attention(d, settings.heads)
         self.cross = Attention(d, settings.heads) if has_memory else None
-        self.feed = nn.Sequential(nn.LayerNorm(d), nn.Linear(d, d), nn.ReLU(), nn.Linear(d, d))
+        self.feed = nn.Sequential(nn.LayerNorm(d), Linear(d, d), nn.ReLU(), Linear(d, d))
 
     def forward(
         self, x: Tensor, allowed: Tensor, memory: tuple[Tensor, Tensor] | None = None
@@ -106,13 +108,13 @@ class KET(TurnModel):
         self.knowledge = None
         if settings.attention:
             self.knowledge = ATTENTIONS[settings.attention](vectors, graph, settings.mix)
-        self.W = nn.Linear(2 * d if self.knowledge else d, d)
+        self.W = Linear(2 * d if self.knowledge else d, d)
         if settings.context:
             self.turns_back = nn.Parameter(0.1 * torch.randn(settings.context, d))
             self.within_turns = Block(settings) if settings.hierarchical else None
             self.across_turns, self.context_norm = Block(settings), nn.LayerNorm(d)
         self.response, self.norm = Block(settings, settings.context > 0), nn.LayerNorm(d)
-        self.classifier = nn.Linear(d, classes)
+        self.classifier = Linear(d, classes)
 
     def read(self, batch: TurnBatch) -> Reading:
         words, edges, alpha = batch.words, None, None
