@@ -46,7 +46,7 @@ def variants(tiny_encoder):
 
 @pytest.fixture
 def aspect_task(aspects, variants, monkeypatch):
-    monkeypatch.setattr("msa_lib.papers.absa.task.reduced_precision", lambda device: None)
+    monkeypatch.setattr("msa_lib.training.predicting.reduced_precision", lambda device: None)
     return AspectTask(aspects.train, aspects.validation, variants, CPU)
 
 

@@ -3,7 +3,7 @@ import pytest
 import torch
 
 import msa_lib
-from msa_lib.data.datasets import SAMPLES
+from msa_lib.data.datasets import SAMPLES, load_dataset
 from msa_lib.data.pretrained import TextCoder, load_network
 from msa_lib.errors import TrainingError
 from msa_lib.models.encoder import wrap
@@ -11,6 +11,10 @@ from msa_lib.papers.absa import PAPER as ABSA
 from msa_lib.papers.absa.induction import Inducer
 from msa_lib.papers.absa.task import AspectTask
 from msa_lib.papers.absa.variants import with_encoder
+from msa_lib.papers.ket import PAPER as KET
+from msa_lib.papers.ket.knowledge import load_knowledge
+from msa_lib.papers.ket.task import DialogueTask
+from msa_lib.papers.ket.variants import with_parameters
 from msa_lib.papers.rntn.variants import SEVEN, VARIANTS
 from msa_lib.training.device import choose_device, to_device
 from msa_lib.training.grid import fit_one
@@ -95,3 +99,15 @@ def test_impact_on_the_gpu_equals_the_cpus(tiny_encoder):
     words = ["The", "croissants", "were", "lovely"]
     on_cpu, on_gpu = (Inducer(encoder.to(device), coder).impact(words) for device in (CPU, CUDA))
     np.testing.assert_allclose(on_gpu, on_cpu, atol=1e-3)
+
+
+@pytest.mark.parametrize("name", [name for name, v in KET.variants.items() if v.recipe])
+def test_a_dialogue_model_trains_on_the_gpu_and_agrees_with_the_cpu(tiny_encoder, name):
+    splits = load_dataset("sample", "dialogues")
+    task = DialogueTask(splits.train, splits.validation, load_knowledge("sample", splits.train))
+    variant = with_parameters(KET.variants_for("sample"), None, tiny_encoder)[name]
+    fit = fit_one(task, name, variant.with_recipe(epochs=8, patience=8), 0, CUDA)
+    assert fit.history.epochs[-1]["loss"] < fit.history.epochs[0]["loss"]
+    batcher, classes = task.batcher(variant), len(task.labels)
+    found = (probabilities(fit.model().to(device), batcher, classes) for device in (CUDA, CPU))
+    np.testing.assert_allclose(*found, atol=5e-3)

@@ -57,7 +57,7 @@ def talk_task(splits):
 
 @pytest.fixture
 def variants(tiny_encoder, monkeypatch):
-    monkeypatch.setattr("msa_lib.papers.ket.task.reduced_precision", lambda device: None)
+    monkeypatch.setattr("msa_lib.training.predicting.reduced_precision", lambda device: None)
     found = PAPER.variants_for("sample")
     found["bert"] = found["bert"].with_settings(encoder=tiny_encoder)
     return {

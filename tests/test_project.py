@@ -64,14 +64,15 @@ def test_a_record_is_of_todays_plan_recipes_and_claims(path):
 @pytest.mark.parametrize("chapter", [log.stem for log in sorted(ROOT.glob("tuning/*.json"))])
 def test_each_recipe_is_the_best_of_its_search_on_validation(chapter):
     tuning = importlib.import_module(f"tuning.{chapter}")
-    variants = importlib.import_module(f"msa_lib.papers.{chapter}").PAPER.variants
+    paper = importlib.import_module(f"msa_lib.papers.{chapter}").PAPER
     log = [trial for trial in json.loads(tuning.LOG.read_text()) if trial["validation"]]
     for name, (make, _) in tuning.searches().items():
         ranked = sorted(
             (t for t in log if t["model"] == name), key=lambda t: -t["validation"]["score"]
         )
         chosen = ranked[1 if name == "rntn-linear" else 0]  # its winner overflows on some seeds
-        assert make(**chosen["options"]) == variants[name]
+        model, _, dataset = name.partition("@")
+        assert make(**chosen["options"]) == paper.variants_for(dataset)[model]
 
 
 @pytest.mark.parametrize(

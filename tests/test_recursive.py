@@ -7,7 +7,6 @@ from hypothesis import strategies as st
 from benchmarks import plain_trees
 from msa_lib.data.treebank import parse_trees
 from msa_lib.data.vocabulary import Vocabulary
-from msa_lib.models.layers import Dropout
 from msa_lib.models.rntn.levels import TreeBatcher
 from msa_lib.models.rntn.recursive import MVRNN, RNN, RNTN, RecursiveSettings, VecAvg
 from msa_lib.papers.rntn.task import node_probabilities
@@ -107,12 +106,3 @@ def test_a_very_deep_tree_trains_every_parameter(network):
     for gradient in gradients(model.loss(batcher.batch(np.array([0]))), model):
         assert gradient.isfinite().all()
         assert gradient.abs().sum() > 0
-
-
-def test_dropout_drops_its_share_and_keeps_the_mean():
-    torch.manual_seed(0)
-    dropout, ones = Dropout(0.3), torch.ones(50_001, 4)
-    dropped = dropout(ones)
-    assert (dropped == 0).float().mean(dim=0).tolist() == pytest.approx([0.3] * 4, abs=0.01)
-    assert dropped.max() == pytest.approx(1 / 0.7)
-    assert torch.equal(dropout.eval()(ones), ones)

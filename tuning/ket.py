@@ -1,12 +1,12 @@
-"""The search for `msa_lib/papers/ket/variants.py`. It scores MELD's validation split only.
+"""The search for `msa_lib/papers/ket/variants.py`. It scores validation splits only.
 
     python -m tuning.ket WORKERS [MODEL]...
 
-The log is `ket.json`, beside this file.
+A model is tuned on MELD, or on the data set named after an `@`. The log is `ket.json`.
 """
 
 import sys
-from functools import cache, partial
+from functools import lru_cache, partial
 from pathlib import Path
 
 from sklearn.model_selection import ParameterGrid
@@ -36,19 +36,27 @@ def searches():
     found = {
         name: (partial(on_words, VARIANTS[name].architecture), list(grid)) for name in ON_WORDS
     }
-    found["words-lr"] = (bag, list(ParameterGrid({"strength": [0.03, 0.1, 0.3, 1.0]} | balance)))
+    bags = ParameterGrid({"strength": [0.03, 0.1, 0.3, 1.0]} | balance)
+    for dataset in ("", "@emorynlp", "@dailydialog"):
+        found[f"words-lr{dataset}"] = (bag, list(bags))
+    shorter = ParameterGrid({"rate": [1e-3], "dropout": [0.2, 0.4]} | balance)
+    found["ket@emorynlp"] = (found["ket"][0], list(shorter))
+    # A fit of KET takes half an hour on DailyDialog, so it borrows the CNN's class weights.
+    weights = ParameterGrid({"rate": [1e-3], "dropout": [0.2]} | balance)
+    found["cnn@dailydialog"] = (found["cnn"][0], list(weights))
     return found
 
 
-@cache
-def meld():
-    splits = load_dataset("meld")
-    return DialogueTask(splits.train, splits.validation, load_knowledge("meld", splits.train))
+@lru_cache(maxsize=1)
+def task(dataset):
+    splits = load_dataset(dataset)
+    return DialogueTask(splits.train, splits.validation, load_knowledge(dataset, splits.train))
 
 
 def run(trial):
     variant = searches()[trial["model"]][0](**trial["options"])
-    return trial | {"validation": validation_metrics(meld(), variant, choose_device())}
+    dataset = trial["model"].partition("@")[2] or "meld"
+    return trial | {"validation": validation_metrics(task(dataset), variant, choose_device())}
 
 
 if __name__ == "__main__":

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import hashlib
 import json
+import sys
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -50,6 +51,11 @@ class Dialogues:
     @cached_property
     def turns(self) -> list[Turn]:
         return [turn for dialogue in self.dialogues for turn in dialogue]
+
+    @cached_property
+    def words(self) -> list[list[str]]:
+        """Of each turn. Equal words share their memory."""
+        return [list(map(sys.intern, turn.words)) for turn in self.turns]
 
     @cached_property
     def sizes(self) -> np.ndarray:

@@ -9,14 +9,11 @@ from functools import cached_property
 
 import numpy as np
 
+from msa_lib.data.indexing import ranges
+
 SENTIMENTS = ("very negative", "negative", "neutral", "positive", "very positive")
 NEUTRAL = 2
 UNLABELLED = -1
-
-
-def ranges(starts: np.ndarray, sizes: np.ndarray) -> np.ndarray:
-    """`arange(start, start + size)` for each pair, joined."""
-    return np.arange(sizes.sum()) + np.repeat(starts - (np.cumsum(sizes) - sizes), sizes)
 
 
 @dataclass(frozen=True, eq=False)

@@ -25,6 +25,9 @@ class SparseLinear(nn.Module):
         """(examples, features) -> (examples, classes)"""
         return torch.from_numpy(features @ self.weight.cpu().numpy().T).float() + self.bias.cpu()
 
+    def probabilities(self, features: sparse.csr_matrix) -> np.ndarray:
+        return self(features).softmax(dim=1).numpy()
+
     def fit(
         self, learner: Any, features: Any, labels: np.ndarray, weights: np.ndarray | None = None
     ) -> None:

@@ -23,8 +23,7 @@ class TextCNN(nn.Module):
         steps = torch.arange(self.longest, device=x.device)
         index = torch.arange(len(x), device=x.device)[:, None] + steps  # (tokens, longest)
         index = index.masked_fill(steps >= tokens.remaining[:, None], len(x))
-        windows = F.embedding(index, F.pad(x, (0, 0, 0, 1))).flatten(
-            1
-        )  # (tokens, longest * inputs)
+        with_zeros = F.pad(x, (0, 0, 0, 1))
+        windows = F.embedding(index, with_zeros).flatten(1)  # (tokens, longest * inputs)
         found = [layer(windows[:, : layer.in_features]) for layer in self.filters]
         return F.relu(max_pool(torch.cat(found, dim=1), tokens.text_of, len(tokens.mask)))

@@ -42,6 +42,7 @@ class Task(ABC):
 
     def __init__(self, train: Examples, validation: Examples) -> None:
         self.fingerprint = [train.fingerprint(), validation.fingerprint()]
+        self._validation = validation
 
     @abstractmethod
     def build(self, variant: Variant) -> nn.Module:
@@ -56,8 +57,8 @@ class Task(ABC):
         """The training examples."""
 
     @abstractmethod
-    def validate(self, model: nn.Module) -> dict[str, float]:
-        """Validation metrics, with the one to maximise under "score"."""
+    def validation_metrics(self, outputs: np.ndarray) -> dict[str, float]:
+        """Of what `predict` gave for that split. The one to maximise is under "score"."""
 
     @abstractmethod
     def predict(self, model: nn.Module, examples: Any) -> np.ndarray:
@@ -70,6 +71,10 @@ class Task(ABC):
     def other_inputs(self, variant: Variant) -> list[str]:
         """Checksums of what a fit reads besides its splits, such as pretrained weights."""
         return []
+
+    def validate(self, model: nn.Module) -> dict[str, float]:
+        outputs = self.predict(model, self._validation)
+        return self.validation_metrics(outputs) if np.isfinite(outputs).all() else {"score": np.nan}
 
     def seeded_model(self, variant: Variant, seed: int) -> nn.Module:
         torch.manual_seed(seed)

@@ -8,7 +8,7 @@ import torch
 from torch import Tensor
 
 from msa_lib.data.dialogues import Dialogues
-from msa_lib.data.forest import ranges
+from msa_lib.data.indexing import ranges
 from msa_lib.data.pretrained import TextCoder
 from msa_lib.data.vocabulary import UNKNOWN, Vocabulary
 from msa_lib.data.words import tidy
@@ -59,8 +59,8 @@ class TurnBatcher(Labelled):
     ) -> None:
         super().__init__(dialogues, labels, balance)
         self.ids = [
-            vocabulary.encode(words[:MAX_WORDS]) if (words := turn.words) else np.array([UNKNOWN])
-            for turn in dialogues.turns
+            vocabulary.encode(words[:MAX_WORDS]) if words else np.array([UNKNOWN])
+            for words in dialogues.words
         ]
         self.n_words = np.array([len(ids) for ids in self.ids], dtype=np.int64)
         self.speakers = np.zeros(len(self.ids), dtype=np.int64)

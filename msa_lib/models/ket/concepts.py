@@ -63,10 +63,13 @@ class GraphAttention(nn.Module):
     ) -> Tensor:
         """(edges,) w. Edge e's concept has the vector c[k[e]]."""
         CR = context_vector(t, words, turns)  # (rows, d)
-        cosines = F.normalize(CR, dim=1) @ F.normalize(c, dim=1).T  # (rows, concepts)
-        rel = edges.confidence * cosines[turns.text_of[words.text_of[edges.word]], k].abs()
+        cosines = F.normalize(CR) @ F.normalize(c).T  # (rows, concepts)
+        row = turns.text_of[words.text_of[edges.word]]
+        rel = edges.confidence * cosines[row, k].abs()
         aff = self.affect[edges.concept]
-        mix = self.mix_logits[edges.concept].sigmoid() if self.mix is None else self.mix
+        mix: float | Tensor | None = self.mix
+        if mix is None:
+            mix = self.mix_logits[edges.concept].sigmoid()
         return mix * rel + (1 - mix) * aff
 
     def combine(self, w: Tensor, edges: Edges, c: Tensor, k: Tensor) -> tuple[Tensor, Tensor]:

@@ -118,24 +118,28 @@ class KET(TurnModel):
 
     def read(self, batch: TurnBatch) -> Reading:
         words, edges, alpha = batch.words, None, None
-        t = self.words(words.ids) + sinusoids(words.positions, self.settings.d)  # (words, d)
+        places = sinusoids(words.positions, self.settings.d)
+        t = self.words(words.ids) + places  # (words, d)
         if self.knowledge:
             c, edges, alpha = self.knowledge(t, words, batch.turns)
             t = torch.cat([t, c], dim=1)
         t = self.W(self.dropout(t))
         memory = self.read_context(t, batch) if batch.context.shape[1] else None
-        is_word = words.mask[batch.targets, : batch.longest_response]  # (rows, m)
-        response = F.embedding(words.padded[batch.targets, : batch.longest_response], t)
-        R, queries = self.response(response, is_word[:, None], memory)  # (rows, m, d)
-        pooled = self.norm(R).masked_fill(~is_word[..., None], -torch.inf).amax(dim=1)
-        logits = self.classifier(self.dropout(pooled))
+        last_turn = batch.targets, slice(batch.longest_response)
+        is_word = words.mask[last_turn]  # (rows, m)
+        response = F.embedding(words.padded[last_turn], t)  # (rows, m, d)
+        R, queries = self.response(response, is_word[:, None], memory)
+        R = self.norm(R).masked_fill(~is_word[..., None], -torch.inf)
+        logits = self.classifier(self.dropout(R.amax(dim=1)))
         return Reading(logits, edges, alpha, queries, memory[0] if memory else None)
 
     def read_context(self, t: Tensor, batch: TurnBatch) -> tuple[Tensor, Tensor]:
         """(rows, n, d) C, and (rows, n) where it is not padding."""
         is_word, index = batch.context >= 0, batch.context.clamp(min=0)
-        back = (batch.targets[:, None] - batch.words.text_of[index]) * is_word  # from 1 to M
-        C = F.embedding(index, t) + F.embedding((back - 1).clamp(min=0), self.turns_back)
+        turn = batch.words.text_of[index]
+        back = (batch.targets[:, None] - turn) * is_word  # from 1 to M
+        how_far = F.embedding((back - 1).clamp(min=0), self.turns_back)
+        C = F.embedding(index, t) + how_far
         if self.within_turns:
             C, _ = self.within_turns(C, back[:, :, None] == back[:, None])
         C, _ = self.across_turns(C, is_word[:, None])

@@ -7,7 +7,8 @@ import numpy as np
 import torch
 from scipy import sparse
 
-from msa_lib.data.forest import SENTIMENTS, Forest, ranges
+from msa_lib.data.forest import SENTIMENTS, Forest
+from msa_lib.data.indexing import ranges
 from msa_lib.models.linear import SparseLinear
 
 

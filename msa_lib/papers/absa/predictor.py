@@ -61,7 +61,7 @@ class AspectPredictor:
 
     def _table(self, aspects: Aspects) -> pd.DataFrame:
         if isinstance(self.model, ContextBag):
-            found = self.model(self.model.features(aspects)).softmax(dim=1).numpy()
+            found = self.model.probabilities(self.model.features(aspects))
         else:
             batcher = make_batcher(aspects, self.settings, self.coder, GIVEN_TREES.__getitem__)
             found = probabilities(self.model, batcher, len(POLARITIES))

@@ -25,7 +25,6 @@ from msa_lib.papers.absa.inputs import (
     TreeMaker,
     make_batcher,
 )
-from msa_lib.training.device import autocast, reduced_precision
 from msa_lib.training.fingerprint import fit_key
 from msa_lib.training.grid import fit_one
 from msa_lib.training.predicting import probabilities
@@ -76,12 +75,9 @@ class AspectTask(Task):
     def batcher(self, variant: Variant) -> SpanBatcher | WordBatcher:
         return self._batcher(variant.settings, self.train)
 
-    def validate(self, model: nn.Module) -> dict[str, float]:
-        found = self.predict(model, self.validation)
-        if not np.isfinite(found).all():
-            return {"score": float("nan")}
+    def validation_metrics(self, outputs: np.ndarray) -> dict[str, float]:
         measures = table_measures(
-            self.validation.labels, found.argmax(axis=1), sentence_groups(self.validation)
+            self.validation.labels, outputs.argmax(axis=1), sentence_groups(self.validation)
         )
         metrics = {name: measure.value for name, measure in measures.items()}
         return metrics | {"score": (metrics["accuracy"] + metrics["macro_f1"]) / 2}
@@ -89,10 +85,9 @@ class AspectTask(Task):
     def predict(self, model: nn.Module, examples: Aspects) -> np.ndarray:
         """An encoder runs in the reduced precision that it was trained in."""
         if isinstance(model, ContextBag):
-            return model(model.features(examples)).softmax(dim=1).numpy()
-        batcher, device = self._batcher(model.settings, examples), next(model.parameters()).device
-        with autocast(device, reduced_precision(device) if model.encoder else None):
-            return probabilities(model, batcher, len(POLARITIES))
+            return model.probabilities(model.features(examples))
+        batcher = self._batcher(model.settings, examples)
+        return probabilities(model, batcher, len(POLARITIES), reduced=bool(model.encoder))
 
     def solve(self, variant: Variant) -> nn.Module:
         from sklearn.linear_model import LogisticRegression  # slow to import

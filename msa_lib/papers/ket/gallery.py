@@ -46,7 +46,8 @@ def attended(model: KET, vocabulary: Vocabulary, dialogue: Dialogue) -> Attended
             concepts[words[place]] = list(zip(heaviest["concept"], heaviest["weight"], strict=True))
     mean, cross = None, model.response.cross
     if cross and reading.context is not None:
-        mean = cross.weights(reading.queries, reading.context)[0].mean(dim=0).cpu().numpy()
+        unpadded = reading.context[:, : sum(map(len, context))]
+        mean = cross.weights(reading.queries, unpadded)[0].mean(dim=0).cpu().numpy()
     return Attended(response, context, mean, concepts)
 
 

@@ -4,6 +4,8 @@ import hashlib
 import json
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import cached_property
+from itertools import chain
 from pathlib import Path
 
 import numpy as np
@@ -27,7 +29,7 @@ from msa_lib.errors import SettingError
 
 
 def vocabulary_of(train: Dialogues) -> Vocabulary:
-    return Vocabulary.of(word for turn in train.turns for word in turn.words)
+    return Vocabulary.of(chain(*train.words))
 
 
 @dataclass(frozen=True)
@@ -35,6 +37,7 @@ class Knowledge:
     links: Links
     norms: Norms
 
+    @cached_property
     def fingerprint(self) -> str:
         parts = [sorted(self.links.items()), sorted(self.norms.items())]
         return hashlib.sha256(json.dumps(parts).encode()).hexdigest()
@@ -43,7 +46,7 @@ class Knowledge:
         """The percentage of each split's words that have a concept, and that have a rating."""
         linked, columns = {word for pair in self.links for word in pair}, {}
         for name, split in splits.items():
-            counts = pd.Series([word for turn in split.turns for word in turn.words]).value_counts()
+            counts = pd.Series(list(chain(*split.words))).value_counts()
             found = {
                 "with a concept": counts.index.isin(linked),
                 "with a rating": np.isfinite(affectiveness(list(counts.index), self.norms)),

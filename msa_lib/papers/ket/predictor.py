@@ -79,7 +79,7 @@ class DialoguePredictor:
 
     def _table(self, dialogues: Dialogues, names: Any) -> pd.DataFrame:
         if isinstance(self.model, TurnBag):
-            found = self.model(self.model.features(dialogues)).softmax(dim=1).numpy()
+            found = self.model.probabilities(self.model.features(dialogues))
         else:
             batcher = make_batcher(dialogues, self.settings, self.reader, self.labels)
             found = probabilities(self.model, batcher, len(self.labels))

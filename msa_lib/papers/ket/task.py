@@ -26,7 +26,6 @@ from msa_lib.models.ket.graph import Graph, build_graph
 from msa_lib.models.ket.ket import KETSettings
 from msa_lib.models.ket.pretrained import EncoderSettings
 from msa_lib.papers.ket.knowledge import Knowledge, start_vectors, vocabulary_of
-from msa_lib.training.device import autocast, reduced_precision
 from msa_lib.training.predicting import probabilities
 from msa_lib.training.task import Task, Variant
 
@@ -93,21 +92,17 @@ class DialogueTask(Task):
     def batcher(self, variant: Variant) -> TurnBatcher | WindowBatcher:
         return self._batcher(variant.settings, self.train)
 
-    def validate(self, model: nn.Module) -> dict[str, float]:
-        found = self.predict(model, self.validation)
-        if not np.isfinite(found).all():
-            return {"score": float("nan")}
-        measures = table_measures(self.validation, found.argmax(axis=1), self.labels)
+    def validation_metrics(self, outputs: np.ndarray) -> dict[str, float]:
+        measures = table_measures(self.validation, outputs.argmax(axis=1), self.labels)
         score = measures.pop("own_f1").value
         return {name: measure.value for name, measure in measures.items()} | {"score": score}
 
     def predict(self, model: nn.Module, examples: Dialogues) -> np.ndarray:
         """(examples, labels). Only a pretrained encoder runs in reduced precision."""
         if isinstance(model, TurnBag):
-            return model(model.features(examples)).softmax(dim=1).numpy()
-        device, is_encoder = next(model.parameters()).device, hasattr(model, "encoder")
-        with autocast(device, reduced_precision(device) if is_encoder else None):
-            return probabilities(model, self._batcher(model.settings, examples), len(self.labels))
+            return model.probabilities(model.features(examples))
+        batcher = self._batcher(model.settings, examples)
+        return probabilities(model, batcher, len(self.labels), reduced=hasattr(model, "encoder"))
 
     def extras(self, variant: Variant) -> dict[str, Any]:
         if isinstance(variant.settings, EncoderSettings):
@@ -118,7 +113,7 @@ class DialogueTask(Task):
         settings = variant.settings
         if isinstance(settings, EncoderSettings):
             return [pretrained.fingerprint(settings.encoder)]
-        inputs = [self.knowledge.fingerprint()] if isinstance(settings, KETSettings) else []
+        inputs = [self.knowledge.fingerprint] if isinstance(settings, KETSettings) else []
         return inputs + english.installed_version()
 
     def _make_batcher(self, settings: Any, dialogues: Dialogues) -> TurnBatcher | WindowBatcher:

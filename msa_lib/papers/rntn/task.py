@@ -26,7 +26,7 @@ def node_probabilities(model: nn.Module, trees: TreeBatcher) -> np.ndarray:
     probabilities = [np.empty((0, len(SENTIMENTS)), np.float32)]
     cuts = np.flatnonzero(np.diff(forest.roots // NODES_PER_BATCH)) + 1
     if isinstance(model, BagOfWords):
-        return model(model.counts(forest, trees.word_ids)).softmax(dim=1).numpy()
+        return model.probabilities(model.counts(forest, trees.word_ids))
     device = next(model.parameters()).device
     for indices in filter(len, np.split(np.arange(len(forest)), cuts)):
         batch = to_device(trees.batch(indices), device)
@@ -71,17 +71,16 @@ class TreeTask(Task):
     def batcher(self, variant: Variant) -> TreeBatcher:
         return self.train
 
-    def validate(self, model: nn.Module) -> dict[str, float]:
+    def validation_metrics(self, outputs: np.ndarray) -> dict[str, float]:
         """The score is the mean of the four accuracies: 1,101 roots alone are too noisy a guide."""
-        probabilities = node_probabilities(model, self.validation)
-        if not np.isfinite(probabilities).all():
-            return {"score": float("nan")}
-        fine, positive = probabilities.argmax(axis=1), leans_positive(probabilities)
+        fine, positive = outputs.argmax(axis=1), leans_positive(outputs)
         measures = table_measures(self.validation.forest, fine, positive)
         metrics = {name: m.value for name, m in measures.items() if np.isfinite(m.value)}
         return metrics | {"score": float(np.mean(list(metrics.values())))}
 
     def predict(self, model: nn.Module, examples: Forest) -> np.ndarray:
+        if examples is self.validation.forest:
+            return node_probabilities(model, self.validation)
         return node_probabilities(model, TreeBatcher(examples, self.vocabulary))
 
     def extras(self, variant: Variant) -> dict[str, Any]:
