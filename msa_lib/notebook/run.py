@@ -14,7 +14,7 @@ from msa_lib.data.datasets import SAMPLE
 from msa_lib.data.splits import Splits
 from msa_lib.errors import SettingError
 from msa_lib.evaluation.records import FORMAT, Answers, Record, provenance, summarise, write_record
-from msa_lib.evaluation.verdicts import Scores, judge
+from msa_lib.evaluation.verdicts import Claim, Scores, judge
 from msa_lib.notebook.parameters import as_bool, as_choices, as_count, output_folder
 from msa_lib.papers.paper import Paper
 from msa_lib.training.device import choose_device
@@ -96,7 +96,8 @@ class Run:
             "cases": dict(cases),
             "runs": [self._run_entry(fit, scores) for fit in fits],
             "summary": summarise(scores),
-            "claims": self._verdicts(fits, scores),
+            "claims": self._verdicts(self.paper.claims, fits, scores),
+            "controls": self._verdicts(self.paper.controls, fits, scores),
         }
 
     def save(self, results: Record, answers: Answers, fits: Sequence[Fit]) -> None:
@@ -116,10 +117,12 @@ class Run:
             "test": _rounded(test),
         }
 
-    def _verdicts(self, fits: Sequence[Fit], scores: Scores) -> list[dict[str, Any]]:
+    def _verdicts(
+        self, claims: Sequence[Claim], fits: Sequence[Fit], scores: Scores
+    ) -> list[dict[str, Any]]:
         seeds = Counter(fit.name for fit in fits if fit.variant.recipe)
         verdicts = []
-        for claim in self.paper.claims:
+        for claim in claims:
             reason = ""
             if self.is_sample:
                 reason = "the model-written sample is no evidence"

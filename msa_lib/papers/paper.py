@@ -47,6 +47,7 @@ class Paper:
     claims: tuple[Claim, ...]
     predictor: Callable[[dict[str, Any], dict[str, torch.Tensor], torch.device], Predictor]
     tailor: Callable[[Variant, str], Variant] = lambda variant, dataset: variant
+    controls: tuple[Claim, ...] = ()  # questions of our own, judged like the claims
 
     def variants_for(self, dataset: str) -> dict[str, Variant]:
         """The variants, with whatever this data set changes in them."""

@@ -1,6 +1,6 @@
 """Zhong, Wang and Miao (2019): KET, commonsense knowledge for emotion in dialogue."""
 
-from msa_lib.papers.ket.claims import CLAIMS
+from msa_lib.papers.ket.claims import CLAIMS, CONTROLS
 from msa_lib.papers.ket.predictor import DialoguePredictor
 from msa_lib.papers.ket.variants import VARIANTS, tailor
 from msa_lib.papers.paper import Paper, Plan
@@ -12,7 +12,7 @@ def plan(dataset: str, budget: str) -> Plan:
         return Plan(("words-lr", "cnn", "ket"), 1)
     if dataset == "meld":
         return Plan(tuple(VARIANTS), 3, {"ket": 5, "bert": 2})
-    return Plan(models, 2 if dataset == "dailydialog" else 5)
+    return Plan(models, 1 if dataset == "dailydialog" else 5)
 
 
 PAPER = Paper(
@@ -24,4 +24,5 @@ PAPER = Paper(
     claims=CLAIMS,
     predictor=DialoguePredictor,
     tailor=tailor,
+    controls=CONTROLS,
 )

@@ -14,6 +14,13 @@ def _beats(a: str, *others: str) -> tuple[Comparison, ...]:
     return tuple(Comparison(a, b, "own_f1") for b in others)
 
 
+CONTROLS = (
+    Claim(
+        1, "The softmax over neighbours beats the authors'.", _beats("ket", "ket-whole-vocabulary")
+    ),
+    Claim(2, "KET beats logistic regression.", _beats("ket", "words-lr")),
+)
+
 CLAIMS = (
     Claim(1, "KET has the best F1.", _beats("ket", *RIVALS), scope=_KNOWLEDGE),
     Claim(2, "Context helps.", _beats("ket", "ket-no-context")),
