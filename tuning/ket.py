@@ -41,7 +41,7 @@ def searches():
         found[f"words-lr{dataset}"] = (bag, list(bags))
     shorter = ParameterGrid({"rate": [1e-3], "dropout": [0.2, 0.4]} | balance)
     found["ket@emorynlp"] = (found["ket"][0], list(shorter))
-    # A fit of KET takes half an hour on DailyDialog, so it borrows the CNN's class weights.
+    # A fit of KET takes half an hour on DailyDialog, so KET is not tuned there: the CNN stands in.
     weights = ParameterGrid({"rate": [1e-3], "dropout": [0.2]} | balance)
     found["cnn@dailydialog"] = (found["cnn"][0], list(weights))
     return found

@@ -1,4 +1,4 @@
-"""The rows of the chapter's tables. Their values are starting points, and have not been tuned."""
+"""The rows of the chapter's tables. Each but BERT won its search in `tuning/ket.py`."""
 
 from collections.abc import Mapping
 
@@ -12,8 +12,8 @@ from msa_lib.training.task import Variant
 _MAIN = on_words(KET, rate=1e-3, dropout=0.2, balance=0.25)
 
 RIVALS = {
-    "clstm": on_words(ContextLSTM, rate=1e-3, dropout=0.2, balance=0.25),
-    "cnn": on_words(CNN, rate=1e-3, dropout=0.2, balance=0.25),
+    "clstm": on_words(ContextLSTM, rate=1e-3, dropout=0.2, balance=0.5),
+    "cnn": on_words(CNN, rate=3e-3, dropout=0.2, balance=0.5),
     "cnn-clstm": on_words(CNNContextLSTM, rate=1e-3, dropout=0.2, balance=0.25),
     "dialogue-rnn": on_words(DialogueRNN, rate=1e-3, dropout=0.2, balance=0.25),
     "bert": fine_tuned(rate=5e-5, epochs=2, balance=0.25),
@@ -36,7 +36,7 @@ ABLATIONS = {
 }
 
 VARIANTS = {
-    "words-lr": Variant(TurnBag, BagSettings(strength=0.3, balance=0.25)),
+    "words-lr": Variant(TurnBag, BagSettings(strength=0.1, balance=0.5)),
     "ket": _MAIN,
     **RIVALS,
     **ABLATIONS,
@@ -46,6 +46,10 @@ VARIANTS = {
 def tailor(variant: Variant, dataset: str) -> Variant:
     if dataset == SAMPLE and hasattr(variant.settings, "vectors"):
         return variant.with_settings(vectors="random")  # the samples run without spaCy
+    if dataset == "dailydialog" and variant.architecture is CNN:
+        return on_words(CNN, rate=1e-3, dropout=0.2, balance=0.25)
+    if dataset == "dailydialog" and variant.architecture is KET:
+        return variant.with_recipe(epochs=8, patience=2)  # an epoch is a dozen of MELD's
     return variant
 
 
