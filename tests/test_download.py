@@ -9,6 +9,7 @@ import pytest
 
 from msa_lib.data.datasets import load_dataset
 from msa_lib.data.download import RemoteFile, fetch
+from msa_lib.data.entries import Entry
 from msa_lib.errors import DataError
 
 CONTENT = b"tree\n" * 50_000
@@ -52,6 +53,15 @@ def remote(server, mode):
 
 def cached(cache):
     return [path.name for path in cache.rglob("*") if path.is_file() and path.suffix != ".lock"]
+
+
+def test_a_file_may_be_known_by_gits_name_for_it_and_may_be_optional(server):
+    name = (
+        subprocess.check_output(["git", "hash-object", "--stdin"], input=CONTENT).decode().strip()
+    )
+    good, altered = (RemoteFile(k, f"{server.url}/{k}/x", name) for k in ("good", "altered"))
+    found = Entry("", "", "", "", {"train": good}, optional={"more": altered}).fetch()
+    assert {role: path.read_bytes() for role, path in found.items()} == {"train": CONTENT}
 
 
 def test_a_file_is_fetched_once(server):

@@ -1,32 +1,7 @@
 """The public data sets: where each comes from, and who made it."""
 
-from dataclasses import dataclass
-from pathlib import Path
-
-from msa_lib.data.download import RemoteFile, fetch
-
-
-@dataclass(frozen=True)
-class Entry:
-    kind: str
-    title: str
-    made_by: str
-    terms: str
-    files: dict[str, RemoteFile]  # by split, or by role
-
-    def fetch(self) -> dict[str, Path]:
-        return {role: fetch(file) for role, file in self.files.items()}
-
-
-def _github(
-    folder: str, repository: str, commit: str, place: str, **files: tuple[str, str]
-) -> dict[str, RemoteFile]:
-    base = f"https://raw.githubusercontent.com/{repository}/{commit}/{place}".rstrip("/")
-    return {
-        role: RemoteFile(f"{folder}/{name}", f"{base}/{name}", sha256)
-        for role, (name, sha256) in files.items()
-    }
-
+from msa_lib.data.entries import Entry, github
+from msa_lib.data.multimodal.catalogue import MULTIMODAL
 
 _RESEARCH = "shared-task data with no stated licence: treat as for research only"
 
@@ -36,7 +11,7 @@ CATALOGUE = {
         title="Stanford Sentiment Treebank",
         made_by="Socher et al. (2013), on sentences collected by Pang and Lee (2005)",
         terms="Rotten Tomatoes snippets with no stated licence: do not republish",
-        files=_github(
+        files=github(
             "sst",
             "prrao87/fine-grained-sentiment",
             "a4401669eecbe9dda494faf36afe1e6a0b065a38",
@@ -54,7 +29,7 @@ CATALOGUE = {
         title="SemEval-2014 task 4, restaurant reviews",
         made_by="Pontiki et al. (2014); the copy of Dai et al. (2021)",
         terms=_RESEARCH,
-        files=_github(
+        files=github(
             "semeval14",
             "ROGERDJQ/RoBERTaABSA",
             "2313a23addc9ef2172de0d7daf3f4787c67f4162",
@@ -74,7 +49,7 @@ CATALOGUE = {
         title="SemEval-2014 task 4, laptop reviews",
         made_by="Pontiki et al. (2014); the copy of Dai et al. (2021)",
         terms=_RESEARCH,
-        files=_github(
+        files=github(
             "semeval14",
             "ROGERDJQ/RoBERTaABSA",
             "2313a23addc9ef2172de0d7daf3f4787c67f4162",
@@ -94,7 +69,7 @@ CATALOGUE = {
         title="Tweets about a named target",
         made_by="Dong et al. (2014)",
         terms="no stated licence; its makers ask to be cited",
-        files=_github(
+        files=github(
             "twitter",
             "songyouwei/ABSA-PyTorch",
             "9a7c6c1c993ad772d5f439d32af4899b6698ea67",
@@ -108,7 +83,7 @@ CATALOGUE = {
         title="SemEval-2016 task 5, Dutch restaurant reviews",
         made_by="Pontiki et al. (2016); converted by Heng Yang for PyABSA",
         terms=_RESEARCH,
-        files=_github(
+        files=github(
             "semeval16",
             "yangheng95/ABSADatasets",
             "676bcd3d88a901853c74acf364c9ad5c431b0e23",
@@ -128,7 +103,7 @@ CATALOGUE = {
         title="SemEval-2016 task 5, French restaurant reviews",
         made_by="Pontiki et al. (2016); converted by Heng Yang for PyABSA",
         terms=_RESEARCH,
-        files=_github(
+        files=github(
             "semeval16",
             "yangheng95/ABSADatasets",
             "676bcd3d88a901853c74acf364c9ad5c431b0e23",
@@ -148,7 +123,7 @@ CATALOGUE = {
         title="SemEval-2016 task 5, Spanish restaurant reviews",
         made_by="Pontiki et al. (2016); converted by Heng Yang for PyABSA",
         terms=_RESEARCH,
-        files=_github(
+        files=github(
             "semeval16",
             "yangheng95/ABSADatasets",
             "676bcd3d88a901853c74acf364c9ad5c431b0e23",
@@ -168,7 +143,7 @@ CATALOGUE = {
         title="English opinion words",
         made_by="Hu and Liu (2004)",
         terms="its makers ask to be cited",
-        files=_github(
+        files=github(
             "opinion_lexicon",
             "jeffreybreen/twitter-sentiment-analysis-tutorial-201107",
             "08a269765a6b185d5f3dd522c876043ba9628715",
@@ -188,7 +163,7 @@ CATALOGUE = {
         title="MELD: turns of the series Friends, with their emotions",
         made_by="Poria et al. (2019), after Chen et al. (2018)",
         terms="GPL-3.0; the text is the series'",
-        files=_github(
+        files=github(
             "meld",
             "declare-lab/MELD",
             "2d2011b409d3ca2d7e94460cd007d434b1d0a102",
@@ -212,7 +187,7 @@ CATALOGUE = {
         title="EmoryNLP: scenes of the series Friends, with their emotions",
         made_by="Zahiri and Choi (2018); the subset of Poria et al. (2019)",
         terms="GPL-3.0, and Apache-2.0 at its origin; the text is the series'",
-        files=_github(
+        files=github(
             "emorynlp",
             "declare-lab/MELD",
             "2d2011b409d3ca2d7e94460cd007d434b1d0a102",
@@ -236,7 +211,7 @@ CATALOGUE = {
         title="DailyDialog: everyday conversations, with their emotions",
         made_by="Li et al. (2017); converted by Qi Zhu for ConvLab-3",
         terms="CC BY-NC-SA 4.0",
-        files=_github(
+        files=github(
             "dailydialog",
             "ConvLab/ConvLab-3",
             "2a168fc9843e54a468ddec71e001b7559c36aff4",
@@ -244,12 +219,13 @@ CATALOGUE = {
             train=("data.zip", "b1f38f3bf5431f9384107011a943f1a3446027721292e3a248a894b7766fa9d3"),
         ),
     ),
+    **MULTIMODAL,
     "conceptnet": Entry(
         kind="lexicon",
         title="Two extracts of ConceptNet 5",
         made_by="Speer et al.; extracted by Li et al. (2016) and Li et al. (2023)",
         terms="CC BY-SA",
-        files=_github(
+        files=github(
             "conceptnet",
             "KhinePisi/ckbc",
             "fc0ab3880532d93a7758776da595d1aeb9c9dfbd",
@@ -259,7 +235,7 @@ CATALOGUE = {
                 "a44a27fc0c6f5d4a426a935cdb6c02c101efba69f34346b0b627ee7c7d17a64e",
             ),
         )
-        | _github(
+        | github(
             "conceptnet",
             "Maxwe11y/SKIER",
             "c008fc2c29e765f8ade5f9b66b6f51112022d2d3",
@@ -283,7 +259,7 @@ CATALOGUE = {
         title="Valence and arousal of 13,915 English words",
         made_by="Warriner, Kuperman and Brysbaert (2013)",
         terms="CC BY-NC-ND 3.0",
-        files=_github(
+        files=github(
             "vad_warriner",
             "JULIELab/XANEW",
             "87a6d970161accd70f8856ae3d8795d54c89938e",

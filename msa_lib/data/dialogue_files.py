@@ -1,7 +1,6 @@
 """The readers of dialogues: MELD's and EC's tables, DailyDialog's zip and IEMOCAP's pickle."""
 
 import json
-import unicodedata
 import zipfile
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
@@ -9,11 +8,10 @@ from pathlib import Path
 from typing import NamedTuple
 
 from msa_lib.data.dialogues import UNLABELLED, Dialogue, Dialogues, Turn, checked
-from msa_lib.data.pickles import read_pickle
+from msa_lib.data.pickles import PICKLES, read_pickle
 from msa_lib.data.splits import Splits, complete_splits
-from msa_lib.data.tables import Row, find_header, rows_under
+from msa_lib.data.tables import Row, find_header, label_name, rows_under, whole_number
 from msa_lib.data.text_files import MAX_FILE_BYTES, read_text
-from msa_lib.data.words import tidy
 from msa_lib.errors import DataError
 
 MAX_LABELS = 100
@@ -22,7 +20,6 @@ IEMOCAP_LABELS = ("happy", "sad", "neutral", "angry", "excited", "frustrated")
 _TEXT, _LABEL = ("utterance", "text"), ("emotion", "label")
 _SCENE = ("season", "episode", "scene_id")  # EmoryNLP's name for a dialogue
 _EC_TURNS = ("turn1", "turn2", "turn3")
-_PICKLES = (".pkl", ".pickle")
 
 
 class Table(NamedTuple):
@@ -37,7 +34,7 @@ def _is_header(names: set[str]) -> bool:
 
 
 def has_dialogues(path: Path) -> bool:
-    is_packed = path.suffix.lower() in (".zip", *_PICKLES)
+    is_packed = path.suffix.lower() in (".zip", *PICKLES)
     return is_packed or find_header(read_text(path), _is_header) is not None
 
 
@@ -72,7 +69,7 @@ def _one_of(choices: tuple[str, str], names: list[str], path: Path) -> str:
 def _label(row: Row, column: str | None) -> str | None:
     if column is None:
         return UNLABELLED
-    name = tidy(unicodedata.normalize("NFKC", row.cells[column])).lower().removesuffix(".")
+    name = label_name(row.cells[column])
     return None if name in ("", UNLABELLED) else name
 
 
@@ -88,7 +85,7 @@ def _turn_table(rows: Iterable[Row], names: list[str], label: str | None, path: 
         if empty := [name for name in (text, *keys) if not row.cells[name]]:
             raise DataError(f"{where}: {empty[0]} is empty.")
         turns = found.setdefault("/".join(row.cells[key] for key in keys), {})
-        place = _place(row.cells.get("utterance_id", str(row.line)), where)
+        place = whole_number(row.cells.get("utterance_id", str(row.line)), f"{where}: Utterance_ID")
         if place in turns:
             raise DataError(f"{where}: line {turns[place].line} is the same turn of this dialogue.")
         turns[place] = row
@@ -104,13 +101,6 @@ def _turn_table(rows: Iterable[Row], names: list[str], label: str | None, path: 
         lines += scored
         of_examples += [name] * len(scored)
     return Table(Dialogues(tuple(dialogues)), of_examples, lines)
-
-
-def _place(cell: str, where: str) -> int:
-    whole = cell.removesuffix(".0").removesuffix(",0")  # as a column of floats is saved
-    if not whole.isdecimal() or len(whole) > 18:
-        raise DataError(f"{where}: Utterance_ID must be a whole number, not {cell[:30]!r}.")
-    return int(whole)
 
 
 def _three_turn_table(rows: Iterable[Row], label: str | None, path: Path) -> Table:
@@ -169,7 +159,7 @@ def _iemocap(path: Path) -> dict[str, Dialogues]:
 
 def read_dialogue_splits(files: Mapping[str, Path]) -> Splits[Dialogues]:
     source = files["train"]
-    if (suffix := source.suffix.lower()) in (".zip", *_PICKLES):
+    if (suffix := source.suffix.lower()) in (".zip", *PICKLES):
         if len(files) > 1:
             raise DataError(f"{source} holds its own splits: give its path, not its folder's.")
         given = _dailydialog(source) if suffix == ".zip" else _iemocap(source)

@@ -1,5 +1,6 @@
 """Fetching one file into the cache, from its origin or the mirror."""
 
+import hashlib
 import os
 import shutil
 from dataclasses import dataclass
@@ -17,14 +18,20 @@ from msa_lib.progress import progress_bar
 class RemoteFile:
     path: str  # in the cache and in a mirror
     url: str
-    sha256: str
+    checksum: str  # SHA-256, or the 40 digits of the name that git gives the content
 
     @property
     def cached(self) -> Path:
         return cache_folder() / "data" / self.path
 
     def is_cached(self) -> bool:
-        return self.cached.is_file() and pooch.file_hash(str(self.cached)) == self.sha256
+        return self.cached.is_file() and self.matches(self.cached)
+
+    def matches(self, path: Path) -> bool:
+        if len(self.checksum) != 40:
+            return pooch.file_hash(str(path)) == self.checksum
+        blob = b"blob %d\0" % path.stat().st_size + path.read_bytes()
+        return hashlib.sha1(blob).hexdigest() == self.checksum
 
 
 def fetch(file: RemoteFile) -> Path:
@@ -41,7 +48,7 @@ def fetch(file: RemoteFile) -> Path:
         try:
             with replacing(file.cached) as partial:
                 _copy(source, partial, file.path)
-                if pooch.file_hash(str(partial)) != file.sha256:
+                if not file.matches(partial):
                     raise OSError("it has the wrong checksum")
         except OSError as error:  # requests' errors are OSErrors too
             raise DataError(

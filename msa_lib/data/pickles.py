@@ -10,6 +10,9 @@ import numpy as np
 
 from msa_lib.errors import DataError
 
+PICKLES = (".pkl", ".pickle")
+MAX_BYTES = 30 * 10**9  # of any packed file or array; unaligned MOSEI is the largest in use
+
 
 class _Type:
     """In place of `np.dtype`, whose pickled state can pass raw bytes off as object pointers."""
@@ -65,6 +68,8 @@ class _Unpickler(pickle.Unpickler):
 
 def read_pickle(path: Path) -> Any:
     try:
+        if path.stat().st_size > MAX_BYTES:
+            raise OSError(f"it is over the limit of {MAX_BYTES // 10**9} GB")
         with path.open("rb") as file:
             return _Unpickler(file, encoding="latin-1").load()
     except Exception as error:  # a damaged pickle can raise nearly anything

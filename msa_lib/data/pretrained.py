@@ -83,7 +83,7 @@ def load_network(name: str) -> Any:
     """Weights come from safetensors or a weights-only pickle; a model's own code is never run."""
     import torch
 
-    return _load("AutoModel", name, dtype=torch.float32)
+    return load("AutoModel", name, dtype=torch.float32)
 
 
 def fingerprint(name: str) -> str:
@@ -98,14 +98,14 @@ def fingerprint(name: str) -> str:
 
 @cache
 def _revision(name: str) -> str:
-    _load("AutoConfig", name)
+    load("AutoConfig", name)
     path = _transformers().utils.cached_file(_FULL_NAMES.get(name, name), "config.json")
     return f"{name}@{Path(path).parent.name}"  # the hub's cache names a folder after its commit
 
 
 @cache
 def _coder(name: str, version: str) -> TextCoder:
-    config, tokenizer = _load("AutoConfig", name), _load("AutoTokenizer", name)
+    config, tokenizer = load("AutoConfig", name), load("AutoTokenizer", name)
     settings = {
         k: v for k, v in json.loads(config.to_json_string(use_diff=False)).items() if k[0] != "_"
     }
@@ -121,7 +121,7 @@ def _transformers() -> Any:
     return transformers
 
 
-def _load(kind: str, name: str, **options: Any) -> Any:
+def load(kind: str, name: str, **options: Any) -> Any:
     transformers = _transformers()
     logging = transformers.utils.logging
     verbosity = logging.get_verbosity()
@@ -135,7 +135,7 @@ def _load(kind: str, name: str, **options: Any) -> Any:
         )
     except (OSError, ValueError) as error:
         raise DataError(
-            f"Cannot load the encoder {name!r}. Give a name on huggingface.co, or a folder written "
+            f"Cannot load the model {name!r}. Give a name on huggingface.co, or a folder written "
             f"by `save_pretrained`.\n{error}"
         ) from error
     finally:

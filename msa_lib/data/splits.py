@@ -62,28 +62,35 @@ class Splits(Generic[E]):
 
 def seen_in(examples: Examples, other: Examples) -> np.ndarray:
     """(examples,) whether `other` has the same group, or the same text but for letter case."""
-    texts, groups = {text.lower() for text in other.texts}, set(other.groups)
+    texts, groups = {text.lower() for text in other.texts if text}, set(other.groups)
     pairs = zip(examples.texts, examples.groups, strict=True)
     return np.array([text.lower() in texts or group in groups for text, group in pairs], bool)
 
 
-def complete_splits(given: Mapping[str, E], source: str, notes: Sequence[str] = ()) -> Splits[E]:
-    """Cut any missing split from training: a tenth of its groups, the same on every run."""
+def complete_splits(
+    given: Mapping[str, E],
+    source: str,
+    notes: Sequence[str] = (),
+    share: float = HELD_OUT_SHARE,
+    min_groups: int = MIN_GROUPS_TO_CUT,
+    groups: np.ndarray | None = None,
+) -> Splits[E]:
+    """Cut any missing split from training: `share` of its groups, the same on every run."""
     splits = dict(given)
     missing = tuple(name for name in ("validation", "test") if name not in splits)
     if missing:
         train = splits["train"]
-        names, group_of = np.unique(train.groups, return_inverse=True)
-        if len(names) < MIN_GROUPS_TO_CUT:
+        names, group_of = np.unique(train.groups if groups is None else groups, return_inverse=True)
+        if len(names) < min_groups:
             raise DataError(
-                f"{source} has no {missing[0]} split, and {len(names)} distinct examples are too "
-                f"few to cut one from: it takes {MIN_GROUPS_TO_CUT}."
+                f"{source} has no {missing[0]} split, and {len(names)} distinct examples "
+                f"or videos are too few to cut one from: it takes {min_groups}."
             )
         # RandomState's stream is frozen, so the split outlives numpy upgrades.
         rank = np.random.RandomState(0).permutation(len(names))[group_of]
-        part = rank // round(len(names) * HELD_OUT_SHARE)
+        part = rank // round(len(names) * share)
         for index, name in enumerate(missing):
             splits[name] = train.take(np.flatnonzero(part == index))
         splits["train"] = train.take(np.flatnonzero(part >= len(missing)))
-    cuts = [f"There was no {name} split, so a tenth of training was set aside." for name in missing]
+    cuts = [f"With no {name} split, {share:.0%} of training is set aside." for name in missing]
     return Splits(**splits, notes=(*notes, *cuts))

@@ -2,15 +2,21 @@
 
 import csv
 import io
+import math
 import re
+import unicodedata
 from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import NamedTuple
 
+from msa_lib.data.words import tidy
 from msa_lib.errors import DataError
 
 SEPARATORS = "\t,;"
 HEADER_LINES = 20  # the header is looked for among these
+_FORMULA = tuple("=+-@\t\r")
+_MISSING = ("", "na", "n/a", "#n/a", "nan", "null", "none", "inf", "-inf", "infinity", "-infinity")
+_NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)(e[+-]?\d+)?", re.I)
 
 
 class Header(NamedTuple):
@@ -53,6 +59,46 @@ def rows_under(header: Header, text: str, path: Path) -> Iterator[Row]:
                 "A text needs double quotes round it to hold , or ; and can hold no tab."
             )
         yield Row(number, dict(zip(names[:width], cells + [""] * width, strict=False)))
+
+
+def label_name(cell: str) -> str:
+    return tidy(unicodedata.normalize("NFKC", cell)).lower().removesuffix(".")
+
+
+def as_number(cell: str) -> float:
+    """With a decimal point or comma. NaN for anything else."""
+    plain = cell.replace(",", ".").replace("\N{MINUS SIGN}", "-")
+    return float(plain) if _NUMBER.fullmatch(plain) else math.nan
+
+
+def number(cell: str, where: str) -> float:
+    """NaN for a cell that is empty, or says that it has no value."""
+    value = as_number(cell)
+    if math.isnan(value) and cell.lower() not in _MISSING:
+        raise DataError(f"{where}: {cell[:30]!r} is not a number.")
+    return value
+
+
+def seconds(cell: str, where: str) -> float:
+    """From 75.5, 1:15.5 or 0:01:15.5."""
+    return sum(number(part, where) * 60**k for k, part in enumerate(reversed(cell.split(":", 2))))
+
+
+def guarded(cell: str) -> str:
+    """With an apostrophe in front, if a spreadsheet would run it as a formula."""
+    is_formula = cell.startswith(_FORMULA) and not _NUMBER.fullmatch(cell)
+    return f"'{cell}" if is_formula else cell
+
+
+def unguarded(cell: str) -> str:
+    return cell[1:] if cell.startswith("'") and cell[1:].startswith(_FORMULA) else cell
+
+
+def whole_number(cell: str, what: str) -> int:
+    whole = cell.removesuffix(".0").removesuffix(",0")  # as a column of floats is saved
+    if not whole.isdecimal() or len(whole) > 18:
+        raise DataError(f"{what} must be a whole number, not {cell[:30]!r}.")
+    return int(whole)
 
 
 def _split(body: str, header: Header, path: Path) -> Iterator[tuple[int, list[str]]]:

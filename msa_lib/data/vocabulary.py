@@ -1,6 +1,6 @@
-"""Words to numbers."""
+"""Words and labels to numbers."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import Self
 
 import numpy as np
@@ -24,3 +24,9 @@ class Vocabulary:
 
     def encode(self, words: Iterable[str]) -> np.ndarray:
         return np.array([self._ids.get(word.lower(), UNKNOWN) for word in words], dtype=np.int64)
+
+
+def label_ids(names: Sequence[str], labels: Sequence[str]) -> np.ndarray:
+    """(examples,) indices into `labels`, or -1."""
+    ids = {label: index for index, label in enumerate(labels)}
+    return np.array([ids.get(name, -1) for name in names], dtype=np.int64)

@@ -10,7 +10,7 @@ from torch import Tensor
 from msa_lib.data.dialogues import Dialogues
 from msa_lib.data.indexing import ranges
 from msa_lib.data.pretrained import TextCoder
-from msa_lib.data.vocabulary import UNKNOWN, Vocabulary
+from msa_lib.data.vocabulary import UNKNOWN, Vocabulary, label_ids
 from msa_lib.data.words import tidy
 from msa_lib.models.encoder import Tokens
 from msa_lib.models.ket.base import TurnBatch
@@ -18,12 +18,6 @@ from msa_lib.models.ket.pretrained import WindowBatch
 
 MAX_WORDS = 100  # read of each turn, from its start
 LENGTH_BAND = 8  # contexts within this many words are batched together, by their responses' length
-
-
-def label_ids(names: Sequence[str], labels: Sequence[str]) -> np.ndarray:
-    """(examples,) indices into `labels`, or -1."""
-    ids = {label: index for index, label in enumerate(labels)}
-    return np.array([ids.get(name, -1) for name in names], dtype=np.int64)
 
 
 def example_weights(labels: np.ndarray, balance: float) -> np.ndarray:

@@ -8,9 +8,9 @@ import pandas as pd
 import torch
 
 from msa_lib.data.dialogues import Dialogue, Dialogues
-from msa_lib.data.vocabulary import Vocabulary
+from msa_lib.data.vocabulary import Vocabulary, label_ids
 from msa_lib.evaluation.metrics import surest_errors
-from msa_lib.models.ket.batches import MAX_WORDS, TurnBatcher, label_ids
+from msa_lib.models.ket.batches import MAX_WORDS, TurnBatcher
 from msa_lib.models.ket.ket import KET
 from msa_lib.training.device import to_device
 

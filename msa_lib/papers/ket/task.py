@@ -12,6 +12,7 @@ from msa_lib.data import english, pretrained
 from msa_lib.data.dialogues import NO_EMOTION, Dialogues
 from msa_lib.data.knowledge import affectiveness
 from msa_lib.data.pretrained import TextCoder
+from msa_lib.data.vocabulary import label_ids
 from msa_lib.evaluation.metrics import Groups, Measure, accuracy, f1
 from msa_lib.models.encoder import wrap
 from msa_lib.models.ket.bag import TurnBag
@@ -19,7 +20,6 @@ from msa_lib.models.ket.batches import (
     TurnBatcher,
     WindowBatcher,
     example_weights,
-    label_ids,
     make_batcher,
 )
 from msa_lib.models.ket.graph import Graph, build_graph
@@ -78,7 +78,7 @@ class DialogueTask(Task):
             parts += [self.graph(settings)] if isinstance(settings, KETSettings) else []
         return variant.architecture(*parts, len(self.labels), settings)
 
-    def solve(self, variant: Variant) -> nn.Module:
+    def solve(self, variant: Variant, seed: int = 0) -> nn.Module:
         from sklearn.linear_model import LogisticRegression  # slow to import
 
         model, settings = TurnBag(len(self.labels), variant.settings), variant.settings

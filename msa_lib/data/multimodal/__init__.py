@@ -1,0 +1,1 @@
+"""Utterances of videos, with words, audio and visual features, and their readers."""

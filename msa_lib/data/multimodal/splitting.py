@@ -1,0 +1,118 @@
+"""From a source as it is to three labelled splits with the same streams."""
+
+import math
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
+from itertools import combinations
+
+import numpy as np
+
+from msa_lib.data.dialogue_files import MAX_LABELS
+from msa_lib.data.dialogues import UNLABELLED
+from msa_lib.data.multimodal.reading import Found
+from msa_lib.data.multimodal.utterances import POLES, Utterance, Utterances
+from msa_lib.data.splits import Splits, complete_splits
+from msa_lib.data.tables import as_number
+from msa_lib.errors import DataError
+
+HELD_OUT_SHARE = 0.2  # bc-LSTM's
+MIN_GROUPS_TO_CUT = 3
+
+
+def finished(found: Found, source: object) -> Splits[Utterances]:
+    splits, notes = dict(found.splits), list(found.notes)
+    for name, split in found.splits.items():
+        order = [i for video in split.videos for i in video if split.rows[i].label != UNLABELLED]
+        splits[name] = split.take(np.array(order, dtype=np.int64))
+        if left := len(split) - len(order):
+            notes.append(
+                f"{left:,} utterances of the {name} split have no label, and are left out."
+            )
+    splits = {name: split for name, split in splits.items() if len(split)}
+    if "train" not in splits:
+        raise DataError(f"{source} has no labelled utterances to train on.")
+    whole = _with_every_split(_with_scores(splits, source), source, notes)
+    splits, stream_notes = with_common_streams(whole.by_name())
+    if not splits["train"].modalities:
+        raise DataError(f"{source} has no words and no features that every split shares.")
+    return Splits(**splits, notes=(*whole.notes, *stream_notes, *_warnings(splits)))
+
+
+def _with_scores(splits: Mapping[str, Utterances], source: object) -> dict[str, Utterances]:
+    """Numbers are scores if any is not whole. Otherwise each number names a class."""
+    names = {label for split in splits.values() for label in split.label_names}
+    numbers = {name: as_number(name) for name in names}
+    words = sorted(name for name, value in numbers.items() if math.isnan(value))
+    are_scores = any(value % 1 > 0 for value in numbers.values())
+    if are_scores and words:
+        raise DataError(f"{source}: the labels are scores, but one is {words[0][:30]!r}.")
+    if not are_scores and len(names) > MAX_LABELS:
+        raise DataError(f"{source} has {len(names)} labels. The limit is {MAX_LABELS}.")
+
+    def scored(row: Utterance) -> Utterance:
+        value = numbers[row.label]
+        if are_scores:
+            return row._replace(label=POLES[value >= 0], score=value)
+        return row if math.isnan(value) else row._replace(label=str(int(value)))
+
+    return {name: split.with_rows(map(scored, split.rows)) for name, split in splits.items()}
+
+
+def _with_every_split(
+    splits: dict[str, Utterances], source: object, notes: list[str]
+) -> Splits[Utterances]:
+    train = splits["train"]
+    groups = train.groups
+    if len(set(groups)) < MIN_GROUPS_TO_CUT:  # one presenter, say: only the videos can be parted
+        groups = train.video_of
+    return complete_splits(splits, str(source), notes, HELD_OUT_SHARE, MIN_GROUPS_TO_CUT, groups)
+
+
+def with_common_streams(
+    splits: Mapping[str, Utterances],
+) -> tuple[dict[str, Utterances], list[str]]:
+    """Only the streams that every split has at one width, and of which training has a value."""
+    widths = {name: _widths(split) for name, split in splits.items()}
+    train = splits["train"]
+    arrays = {("vectors", name): vectors for name, vectors in train.vectors.items()}
+    arrays |= {("sequences", name): steps.values for name, steps in train.sequences.items()}
+    kept = {
+        key
+        for key, width in widths["train"].items()
+        if all(other.get(key) == width for other in widths.values())
+        and (not np.isnan(arrays[key]).all() if key in arrays else np.any(train.faces))
+    }
+    lost = sorted({name for found in widths.values() for kind, name in found.keys() - kept})
+    trimmed = {
+        name: replace(
+            split,
+            vectors={m: x for m, x in split.vectors.items() if ("vectors", m) in kept},
+            sequences={m: x for m, x in split.sequences.items() if ("sequences", m) in kept},
+            faces=split.faces if ("faces", "face") in kept else None,
+        )
+        for name, split in splits.items()
+    }
+    reason = "training has none, or a split lacks them or has another width"
+    return trimmed, [f"The {name} features are left out: {reason}." for name in lost]
+
+
+def _widths(split: Utterances) -> dict[tuple[str, str], tuple[int, ...]]:
+    found = {("vectors", name): x.shape[1:] for name, x in split.vectors.items()}
+    found |= {("sequences", name): x.values.shape[1:] for name, x in split.sequences.items()}
+    return found | ({} if split.faces is None else {("faces", "face"): split.faces.shape[1:]})
+
+
+def _warnings(splits: Mapping[str, Utterances]) -> Iterator[str]:
+    for (first, a), (second, b) in combinations(splits.items(), 2):
+        if shared := {row.id for row in a.rows} & {row.id for row in b.rows}:
+            yield f"{len(shared):,} ids, such as {min(shared)}, are in both {first} and {second}."
+        if people := {row.speaker for row in a.rows} & {row.speaker for row in b.rows} - {""}:
+            yield f"{len(people):,} speakers are in both {first} and {second}."
+    for name in sorted({*splits["train"].vectors, *splits["train"].sequences}):
+        arrays = [split.per_step(name).values for split in splits.values()]
+        if missing := sum(int(np.isnan(array).sum()) for array in arrays):
+            share = 100 * missing / sum(array.size for array in arrays)
+            yield f"{share:.2g}% of the {name} values are missing, and count as the training mean."
+    for name, split in splits.items():
+        if new := sorted(set(split.label_names) - set(splits["train"].label_names)):
+            yield f"Training lacks these labels of the {name} split, so none is predicted: {new}"

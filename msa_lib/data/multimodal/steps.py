@@ -1,0 +1,77 @@
+"""A modality step by step, as a model reads it: words become their vectors."""
+
+from collections.abc import Sequence
+from functools import lru_cache
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from msa_lib.data import english
+from msa_lib.data.multimodal.utterances import Utterances
+from msa_lib.data.words import words_of
+from msa_lib.errors import DataError
+
+
+class Steps(NamedTuple):
+    """An utterance with no step gets one, of missing values."""
+
+    table: np.ndarray  # (rows, width)
+    ids: list[np.ndarray]  # for each utterance, its steps' rows
+
+    @classmethod
+    def of(cls, utterances: Utterances, modality: str, vectors: str | None) -> "Steps":
+        """`vectors` is "glove", "random" or a file. With None, the data's own text features."""
+        if modality == "text" and vectors:
+            if not utterances.has_words:
+                raise DataError("The model reads words, and this data has none.")
+            words = [text.lower().split() for text in utterances.texts]
+            distinct, ids = np.unique([w for each in words for w in each], return_inverse=True)
+            table, counts = _word_table(tuple(distinct.tolist()), vectors), list(map(len, words))
+        else:
+            sequences = utterances.per_step(modality)
+            table, counts = sequences.values, sequences.counts.tolist()
+            ids = np.arange(len(table))
+        rows = np.split(ids, np.cumsum(counts)[:-1])
+        if all(counts):
+            return cls(table, rows)
+        table = np.pad(table, ((0, 1), (0, 0)), constant_values=np.nan)
+        return cls(table, [each if len(each) else np.array([len(table) - 1]) for each in rows])
+
+
+@lru_cache(maxsize=4)
+def _word_table(words: tuple[str, ...], source: str) -> np.ndarray:
+    """A word is the mean of its parts: "didn't," of "did" and "n't"."""
+    parts = [[p for p in words_of(word) if p[-1].isalnum()] or [word] for word in words]
+    distinct = sorted({part for each in parts for part in each})
+    if source in english.VECTORS:
+        known = {part: english.VECTORS[source](part) for part in distinct}
+    else:
+        known = read_vectors(Path(source).expanduser(), distinct)
+    return np.array([np.mean([known[p] for p in each], axis=0) for each in parts], np.float32)
+
+
+def read_vectors(path: Path, words: Sequence[str]) -> dict[str, np.ndarray]:
+    """From a text file of GloVe, word2vec or fastText. Zeros for a word that it lacks."""
+    wanted, found, width = set(words), {}, 0
+    try:
+        with path.open(encoding="utf-8-sig") as lines:
+            for line in lines:
+                word, _, rest = line.partition(" ")
+                width = width if width > 1 else len(rest.split())  # a header has two numbers
+                is_needed = word.lower() in wanted and (word.islower() or word.lower() not in found)
+                if is_needed and len(values := rest.split()) == width > 1:
+                    found[word.lower()] = np.array(values, np.float32)
+    except (OSError, ValueError) as error:
+        raise DataError(f"Cannot read {path} as word vectors, a word to a line: {error}") from error
+    if width < 2:
+        raise DataError(f"{path} has no line of a word and its numbers, parted by spaces.")
+    return {word: found.get(word, np.zeros(width, np.float32)) for word in words}
+
+
+def vectors_fingerprint(source: str | None) -> list[str]:
+    """Changes when the vectors do."""
+    if source is None or source in english.VECTORS or not Path(source).expanduser().is_file():
+        return english.installed_version()
+    status = Path(source).expanduser().stat()
+    return [str(status.st_size), str(status.st_mtime_ns)]
