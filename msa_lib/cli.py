@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from msa_lib.errors import DataError, MsaError, SettingError
+from msa_lib.media.files import IMAGE_ENCODER, WHISPER
 
 
 def run(arguments: argparse.Namespace) -> None:
@@ -31,18 +32,28 @@ def run(arguments: argparse.Namespace) -> None:
 
 def predict(arguments: argparse.Namespace) -> None:
     from msa_lib import load
+    from msa_lib.data.tables import guarded
     from msa_lib.files import replacing
 
     if arguments.out and arguments.out.resolve() == arguments.input.resolve():
         raise SettingError("--out is the input file, which would be lost.")
     table = load(arguments.model, arguments.device).predict_file(arguments.input)
-    # A spreadsheet would run a cell that starts with one of these as a formula.
-    table = table.replace(r"^([=+\-@\t\r])", r"'\1", regex=True)
+    for column in table.select_dtypes(exclude="number"):
+        table[column] = table[column].map(guarded)
     if arguments.out:
         with replacing(arguments.out) as partial:
             table.to_csv(partial, index=False, float_format="%.6f")
     else:
         table.to_csv(sys.stdout, index=False, float_format="%.6f")
+
+
+def extract(arguments: argparse.Namespace) -> None:
+    from msa_lib.media.extract import extract
+
+    options = {name: value for name, value in vars(arguments).items() if name != "action"}
+    for note in extract(**options):
+        print(note)
+    print(f"Wrote utterances.csv and features/ in {arguments.out}")
 
 
 def list_data(arguments: argparse.Namespace) -> None:
@@ -67,10 +78,12 @@ def fetch_data(arguments: argparse.Namespace) -> None:
 
 def check_data(arguments: argparse.Namespace) -> None:
     from msa_lib.data.datasets import load_dataset
-    from msa_lib.figures.tables import splits_frame
+    from msa_lib.figures.tables import splits_frame, streams_frame
 
     splits = load_dataset(arguments.dataset)
     print(splits_frame(splits.describe()).to_string())
+    if hasattr(splits.train, "streams"):
+        print(streams_frame(splits.train.streams()).to_string(header=False))
     for note in splits.notes:
         print(note)
 
@@ -91,11 +104,26 @@ def _parser() -> argparse.ArgumentParser:
     command = commands.add_parser("predict", help="label each row of a file with a saved model")
     command.add_argument("model", metavar="MODEL_DIR")
     command.add_argument(
-        "input", metavar="INPUT", type=Path, help="trees, sentences with aspects, or dialogues"
+        "input",
+        metavar="INPUT",
+        type=Path,
+        help="a file or folder in a training format, or a video",
     )
     command.add_argument("--out", metavar="FILE", type=Path, help="a CSV file; default: stdout")
     command.add_argument("--device", default="cpu", help="auto, cpu, cuda, cuda:N or mps")
     command.set_defaults(action=predict)
+
+    command = commands.add_parser("extract", help="turn video or sound files into a data set")
+    command.add_argument("source", metavar="FOLDER", type=Path, help="or one file")
+    command.add_argument("--out", metavar="DIR", type=Path, required=True)
+    command.add_argument("--table", type=Path, help="of segments; default: one in FOLDER, if any")
+    command.add_argument("--language", metavar="CODE", help="such as en; default: told by ear")
+    command.add_argument("--whisper", metavar="NAME", default=WHISPER, help="default: %(default)s")
+    command.add_argument(
+        "--image-encoder", metavar="NAME", default=IMAGE_ENCODER, help="default: %(default)s"
+    )
+    command.add_argument("--device", default="auto", help="auto, cpu, cuda, cuda:N or mps")
+    command.set_defaults(action=extract)
 
     data = commands.add_parser("data", help="list, fetch and check data sets")
     actions = data.add_subparsers(required=True, metavar="ACTION")
@@ -117,6 +145,6 @@ def main(argv: Sequence[str] | None = None) -> int:
         print(f"msa: {error}", file=sys.stderr)
         return 1
     except KeyboardInterrupt:
-        print("msa: stopped. The same command goes on from the last saved epoch.", file=sys.stderr)
+        print("msa: stopped. The same command goes on from what was saved.", file=sys.stderr)
         return 130
     return 0

@@ -67,5 +67,5 @@ def test_a_special_tokens_name_in_a_text_is_just_text(tiny_encoder):
 
 
 def test_a_folder_that_is_no_encoder_is_an_error(tmp_path):
-    with pytest.raises(DataError, match="Cannot load the encoder"):
+    with pytest.raises(DataError, match="Cannot load the model"):
         TextCoder.of(str(tmp_path))

@@ -1,0 +1,1 @@
+"""From video and sound files to utterances with features. Most of it needs the `media` extra."""

@@ -1,0 +1,79 @@
+"""The table of segments: the one that a user gives, and the one that extraction writes."""
+
+import csv
+import math
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+from typing import NamedTuple
+
+from msa_lib.data.dialogues import UNLABELLED
+from msa_lib.data.multimodal import table
+from msa_lib.data.multimodal.reading import files_in
+from msa_lib.data.multimodal.utterances import Utterance
+from msa_lib.data.tables import guarded, seconds, unguarded
+from msa_lib.errors import DataError
+from msa_lib.files import replacing
+
+_COLUMNS = ("video_id", "clip_id", "start", "end", "text", "label")
+
+
+class Segment(NamedTuple):
+    clip: int
+    start: float = 0.0
+    end: float = math.inf  # to the file's end
+    text: str = ""  # to be transcribed, if empty
+    others: Mapping[str, str] = {}  # the label, and any other cells of its row
+
+
+def tables_in(source: Path) -> list[Path]:
+    """Those that lie beside the videos: one table of segments, or MOUD's transcripts."""
+    found = [f for f in files_in(source).values() if table.header_of(f)] if source.is_dir() else []
+    if len(found) > 1 and not all(map(table.is_moud, found)):
+        raise DataError(f"{found[0]} and {found[1]} both list segments. Name one with --table.")
+    return found
+
+
+def read_segments(files: list[Path]) -> dict[str, list[Segment]]:
+    """By video."""
+    found: dict[str, list[Segment]] = {}
+    for path in files:
+        for row, start, end, others in _rows(path):
+            start, end = 0.0 if math.isnan(start) else start, math.inf if math.isnan(end) else end
+            if not 0 <= start < end:
+                raise DataError(f"{path}: {row.id} runs from {start:g} to {end:g} seconds.")
+            found.setdefault(row.video, []).append(Segment(row.clip, start, end, row.text, others))
+    for video, segments in found.items():
+        if sum((each.start, each.end) == (0, math.inf) for each in segments) > 1:
+            raise DataError(
+                f"{files[0]}: {video} has several rows, so each needs a start and an end."
+            )
+    return found
+
+
+def _rows(path: Path) -> Iterable[tuple[Utterance, float, float, dict[str, str]]]:
+    if table.is_moud(path):
+        for row, start, end in table.moud_rows([path]):
+            yield row, start, end, {"label": "" if row.label == UNLABELLED else row.label}
+        return
+    read = table.read_table(path, with_features=False)
+    for row, (line, cells) in zip(read.utterances.rows, read.rows, strict=True):
+        start, end = (seconds(cells.get(k, ""), f"{path}, line {line}, {k}") for k in _COLUMNS[2:4])
+        yield (
+            row,
+            start,
+            end,
+            {k: unguarded(v) for k, v in cells.items() if k and k not in _COLUMNS[:5]},
+        )
+
+
+def write_segments(path: Path, videos: Mapping[str, list[Segment]]) -> None:
+    rows = [
+        dict(zip(_COLUMNS, (video, *each[:4]), strict=False)) | dict(each.others)
+        for video, segments in videos.items()
+        for each in segments
+    ]
+    columns = dict.fromkeys([*_COLUMNS, *(name for row in rows for name in row)])
+    with replacing(path) as partial, partial.open("w", encoding="utf-8-sig", newline="") as file:
+        writer = csv.writer(file)
+        writer.writerow(map(guarded, columns))
+        writer.writerows([guarded(str(row.get(name, ""))) for name in columns] for row in rows)
