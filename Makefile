@@ -51,3 +51,5 @@ bench: english
 	$(BIN)/python -m benchmarks.absa
 	$(BIN)/python -m benchmarks.masking
 	$(BIN)/python -m benchmarks.ket
+	$(BIN)/python -m benchmarks.bclstm
+	$(BIN)/python -m benchmarks.extract

@@ -6,10 +6,13 @@ parts:
       - file: book/rntn
       - file: book/absa
       - file: book/ket
+      - file: book/bclstm
   - caption: Guide
     chapters:
       - file: book/guide/running
       - file: book/guide/data
+      - file: book/guide/multimodal
+      - file: book/guide/video
       - file: book/guide/protocol
       - file: book/guide/training
       - file: book/guide/formats

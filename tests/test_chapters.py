@@ -41,6 +41,8 @@ def executed(request, tmp_path_factory, tiny_encoder):
         ]
     if request.param == "ket":
         arguments += ["-p", "epochs", "2", "-p", "context", "4"]
+    if request.param == "bclstm":
+        arguments += ["-p", "epochs", "2"]
     done = program("papermill", *arguments, cwd=folder, MSA_CACHE_DIR=folder / "cache")
     assert done.returncode == 0, done.stderr
     return folder / f"{request.param}.ipynb"
@@ -95,6 +97,7 @@ def test_nbval_fails_a_broken_model(executed, tmp_path):
         "rntn": ("models/rntn/fast_path.py", "alpha=0.5", "alpha=1"),
         "absa": ("models/absa/graphs.py", "directed=False", "directed=True"),
         "ket": ("models/ket/concepts.py", "w.expm1()", "w.exp()"),
+        "bclstm": ("models/recurrent.py", "[0][mirror]", "[0]"),
     }
     library = broken_library(tmp_path, *faults[executed.stem])
     done = nbval(executed, PYTHONPATH=library)

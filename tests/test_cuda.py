@@ -11,6 +11,9 @@ from msa_lib.papers.absa import PAPER as ABSA
 from msa_lib.papers.absa.induction import Inducer
 from msa_lib.papers.absa.task import AspectTask
 from msa_lib.papers.absa.variants import with_encoder
+from msa_lib.papers.bclstm import PAPER as BCLSTM
+from msa_lib.papers.bclstm.task import VideoTask
+from msa_lib.papers.bclstm.variants import suited_to
 from msa_lib.papers.ket import PAPER as KET
 from msa_lib.papers.ket.knowledge import load_knowledge
 from msa_lib.papers.ket.task import DialogueTask
@@ -111,3 +114,14 @@ def test_a_dialogue_model_trains_on_the_gpu_and_agrees_with_the_cpu(tiny_encoder
     batcher, classes = task.batcher(variant), len(task.labels)
     found = (probabilities(fit.model().to(device), batcher, classes) for device in (CUDA, CPU))
     np.testing.assert_allclose(*found, atol=5e-3)
+
+
+@pytest.mark.parametrize("name", ["uni-svm", "h-lstm", "sc-lstm", "bc-lstm", "bc-gru"])
+def test_a_video_model_learns_on_the_gpu_and_opens_on_a_cpu(name, tmp_path):
+    splits = load_dataset("sample", "utterances")
+    variant = suited_to(splits, BCLSTM.variants_for("sample"))[name]
+    fit = fit_one(VideoTask(splits.train, splits.validation, CUDA), name, variant, 0, CUDA)
+    assert fit.history.best["accuracy"] > 70
+    fit.save(tmp_path)
+    on_cpu = msa_lib.load(tmp_path).predict(splits.test).filter(like="p_")
+    np.testing.assert_allclose(on_cpu, fit.model().probabilities(splits.test), atol=1e-2)

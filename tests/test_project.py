@@ -53,7 +53,7 @@ def test_a_record_is_of_todays_plan_recipes_and_claims(path):
     assert [(run["model"], run["seed"], run["settings"]) for run in record["runs"]] == [
         (name, seed, variant.describe())
         for name, variant in variants.items()
-        for seed in range(plan.seeds_of(name) if variant.recipe else 1)
+        for seed in range(plan.seeds_of(name) if variant.involves_chance else 1)
     ]
     for claim, entry in zip(paper.claims, record["claims"], strict=True):
         if entry["verdict"] != "untested":

@@ -1,10 +1,13 @@
+import os
 import re
+from pathlib import Path
 
+import numpy as np
 import pytest
 
 from msa_lib.data import english
 from msa_lib.data.catalogue import CATALOGUE
-from msa_lib.data.datasets import READERS, load_dataset, opinion_words
+from msa_lib.data.datasets import KINDS, load_dataset, opinion_words
 from msa_lib.data.words import words_of
 from msa_lib.evaluation.records import (
     load_record,
@@ -15,6 +18,8 @@ from msa_lib.evaluation.records import (
 )
 from msa_lib.evaluation.verdicts import judge
 from msa_lib.papers.absa.exam import Exam as AspectExam
+from msa_lib.papers.bclstm.exam import Exam as VideoExam
+from msa_lib.papers.bclstm.gallery import leak
 from msa_lib.papers.ket.exam import Exam as DialogueExam
 from msa_lib.papers.rntn import PAPER
 from msa_lib.papers.rntn.exam import Exam
@@ -59,11 +64,19 @@ def test_aspect_sets_have_their_published_counts(name, train, test):
     assert all(row.word_mask().any() for split in splits.by_name().values() for row in split.rows)
 
 
-@pytest.mark.parametrize("name", load_records("absa"))
-def test_the_stored_aspect_predictions_give_the_recorded_scores(name):
-    exam = AspectExam(load_dataset(name), opinion_words(name))
-    summary = summarise(exam.scores(read_answers(record_path("absa", name))))
-    for model, metrics in load_record("absa", name)["summary"].items():
+EXAMS = {
+    "absa": lambda name: AspectExam(load_dataset(name), opinion_words(name)),
+    "ket": lambda name: DialogueExam(load_dataset(name)),
+    "bclstm": lambda name: VideoExam(load_dataset(name)),
+}
+
+
+@pytest.mark.parametrize(
+    ("chapter", "name"), [(c, name) for c in EXAMS for name in load_records(c)]
+)
+def test_the_stored_predictions_give_the_recorded_scores(chapter, name):
+    summary = summarise(EXAMS[chapter](name).scores(read_answers(record_path(chapter, name))))
+    for model, metrics in load_record(chapter, name)["summary"].items():
         for metric, score in metrics.items():
             assert summary[model][metric] == pytest.approx(score, abs=0.01)
 
@@ -79,7 +92,9 @@ def test_the_parser_and_glove_read_our_words():
     assert not english.glove("qqzzqqzzqq").any()
 
 
-@pytest.mark.parametrize("name", [name for name, e in CATALOGUE.items() if e.kind in READERS])
+@pytest.mark.parametrize(
+    "name", [name for name, e in CATALOGUE.items() if e.kind in KINDS and name != "mosi-aligned"]
+)  # the mirror has only its small part
 def test_nothing_that_ships_quotes_the_data(name):
     def runs_of_words(text):
         words = re.findall(r"\w+", text.lower())
@@ -105,3 +120,62 @@ def test_dialogue_sets_have_their_published_counts(name, turns, test_dialogues, 
     assert list(splits.counts().values()) == turns
     assert (len(set(splits.train.label_names)), splits.test.metric) == (7, metric)
     assert DialogueExam(splits).cases() == {"dialogues": test_dialogues, "new_dialogues": new}
+
+
+@pytest.mark.parametrize(
+    ("name", "counts", "modalities"),
+    [
+        ("mosi", [1284, 229, 686], "ta"),
+        ("mosi-poria", [1139, 308, 752], "tav"),
+        ("mosi-aligned-small", [120, 53, 56], "tav"),
+        ("mosei", [16326, 1871, 4659], "t"),
+        ("ur-funny", [7609, 980, 992], "t"),
+        ("ict-mmmo", [220, 40, 80], "av"),
+        ("youtube", [173, 36, 60], "av"),
+    ],
+)
+def test_multimodal_sets_have_their_counts_and_share_no_video(name, counts, modalities):
+    splits = load_dataset(name)
+    assert list(splits.counts().values()) == counts
+    assert splits.train.modalities in (modalities, f"t{modalities}")  # text may be out of reach
+    videos = [{row.video for row in split.rows} for split in splits.by_name().values()]
+    assert sum(map(len, videos)) == len(set.union(*videos))
+
+
+def test_porias_fitted_features_leak_on_the_standard_folds_and_only_his_split_has_them():
+    accuracies = leak(load_dataset("mosi-poria"))
+    honest, leaked = accuracies.loc["all three"]
+    assert honest < 77 < 90 < leaked
+    fitted = (
+        CATALOGUE["mosi-poria"].files["text_train"],
+        CATALOGUE["mosi-poria"].files["video_test"],
+    )
+    assert [n for n, e in CATALOGUE.items() if set(fitted) & set(e.files.values())] == [
+        "mosi-poria"
+    ]
+    assert list(load_dataset("mosi").train.vectors) == ["audio"]
+
+
+def in_mirror(name):
+    path = Path(os.environ.get("MSA_DATA_MIRROR", "no mirror")) / name
+    return path if path.exists() else pytest.skip(f"no mirror holds {name}")
+
+
+def test_real_csd_files_give_mosis_labels_and_words():
+    found, listed = load_dataset(in_mirror("mosi")), load_dataset("mosi")
+    assert found.counts() == listed.counts()
+    splits = zip(found.by_name().values(), listed.by_name().values(), strict=True)
+    pairs = [pair for a, b in splits for pair in zip(a.rows, b.rows, strict=True)]
+    assert max(abs(a.score - b.score) for a, b in pairs) < 1e-5
+    assert sum(a.text.lower() == b.text.lower() for a, b in pairs) >= 1934
+
+
+def test_porias_real_pickle_holds_the_audio_of_his_tables():
+    found = load_dataset(in_mirror("mosi_poria/audio_2way.pickle")).test
+    listed = load_dataset("mosi-poria").test
+    assert sorted(found.label_names) == sorted(listed.label_names)
+    np.testing.assert_allclose(*(np.sort(s.vectors["audio"], axis=0) for s in (found, listed)))
+
+
+def test_real_moud_transcripts():
+    assert sum(load_dataset(in_mirror("moud_sample")).counts().values()) == 34

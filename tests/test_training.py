@@ -97,6 +97,17 @@ def test_the_optimiser_equals_torchs_on_used_rows_and_leaves_the_others(name, pl
     assert torch.equal(ours[0].weight[3:], start[3:])
 
 
+def test_rmsprop_divides_by_the_recent_gradients_size():
+    layer, squares = nn.Linear(1, 1, bias=False), 0.0
+    optimiser, expected = Optimiser(layer, Recipe("rmsprop", 0.1, clip=None)), layer.weight.item()
+    for step, gradient in enumerate([2.0, -1.0, 0.5], start=1):
+        layer.weight.grad = torch.tensor([[gradient]])
+        optimiser.step()
+        squares = 0.9 * squares + 0.1 * gradient**2
+        expected -= 0.1 * gradient / (squares / (1 - 0.9**step)) ** 0.5
+    assert layer.weight.item() == pytest.approx(expected, abs=1e-6)
+
+
 def test_a_misspelt_or_impossible_recipe_is_refused():
     with pytest.raises(SettingError, match="'weigh'"):
         Optimiser(Line(), Recipe(learning_rates={"weigh": 0.1}))

@@ -18,9 +18,10 @@ def validation_metrics(task, variant, device, seeds=1):
     else:
         found = []
         for seed in range(seeds):
-            trainer = Trainer(task.seeded_model(variant, seed), variant.recipe, device)
+            lesson = task.lesson(variant, seed)
+            trainer = Trainer(lesson.network, variant.recipe, device)
             try:
-                history = trainer.fit(task.batcher(variant), task.validate, seed)
+                history = trainer.fit(lesson.examples, lesson.validate, seed)
             except TrainingError:
                 return None
             found.append(history.best | {"epoch": history.best_epoch})

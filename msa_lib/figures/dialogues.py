@@ -14,7 +14,7 @@ from msa_lib.figures.style import COLOURS, book_style
 MAX_NUMBERED_CELLS = 200
 
 
-def _short(text: str, width: int) -> str:
+def short(text: str, width: int) -> str:
     return textwrap.fill(text, width, max_lines=2, placeholder=" ...")
 
 
@@ -35,7 +35,7 @@ def dialogue_overview(dialogues: Dialogues) -> Figure:
     labels, sizes = figure.subplots(1, 2)
     names, counts = np.unique(dialogues.label_names, return_counts=True)
     order = np.argsort(counts, kind="stable")[-12:]
-    labels.barh([_short(name, 20) for name in names[order]], counts[order], color=COLOURS[0])
+    labels.barh([short(name, 20) for name in names[order]], counts[order], color=COLOURS[0])
     labels.set(xlabel="turns", ylabel="label")
     sizes.hist(dialogues.sizes, np.arange(dialogues.sizes.max() + 1) + 0.5, color=COLOURS[0])
     sizes.set(xlabel="turns in the dialogue", ylabel="dialogues")
@@ -48,7 +48,7 @@ def dialogue_overview(dialogues: Dialogues) -> Figure:
 def turn_by_turn(turns: Sequence[Turn], probabilities: np.ndarray, labels: Sequence[str]) -> Figure:
     figure = Figure(figsize=(7.2, 1.1 + 0.4 * len(turns)))
     axes = figure.subplots()
-    said = [_short(": ".join(filter(None, [turn.speaker, turn.text])), 44) for turn in turns]
+    said = [short(": ".join(filter(None, [turn.speaker, turn.text])), 44) for turn in turns]
     _shares(axes, probabilities, said, labels)
     axes.set(xlabel="emotion (probability, %)", ylabel="turn")
     return figure
@@ -91,7 +91,7 @@ def confusion(gold: Sequence[str], predicted: Sequence[str]) -> Figure:
     labels, ids = np.unique([*gold, *predicted], return_inverse=True)
     counts = np.zeros((len(labels), len(labels)))
     np.add.at(counts, (ids[: len(gold)], ids[len(gold) :]), 1)
-    totals, names = counts.sum(axis=1), [_short(label, 20) for label in labels]
+    totals, names = counts.sum(axis=1), [short(label, 20) for label in labels]
     figure = Figure(figsize=(5.6, 3.8))
     axes = figure.subplots()
     rows = [f"{name} ({total:,.0f})" for name, total in zip(names, totals, strict=True)]

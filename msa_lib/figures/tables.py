@@ -27,6 +27,10 @@ def splits_frame(description: Mapping[str, Mapping[str, int]]) -> pd.DataFrame:
     return pd.DataFrame(columns).fillna("")
 
 
+def streams_frame(streams: Mapping[str, Sequence[str]]) -> pd.DataFrame:
+    return pd.DataFrame({"in this data": {k: "; ".join(v) or "none" for k, v in streams.items()}})
+
+
 def settings_frame(variants: Mapping[str, Any]) -> pd.DataFrame:
     flat = {name: pd.json_normalize(v.describe()).iloc[0].dropna() for name, v in variants.items()}
     return pd.DataFrame(flat)
@@ -50,6 +54,24 @@ def scores_frame(
             if published and model in published:
                 cell += f" ({published[model][column]:.1f})"
             rows[model][metric] = cell
+    return pd.DataFrame.from_dict(rows, orient="index")
+
+
+def grid_frame(
+    record: Record,
+    names: Mapping[str, Mapping[str, str]],
+    metric: str,
+    published: Mapping[str, float],
+) -> pd.DataFrame:
+    """One metric, with the model `names[row][column]` in each cell."""
+
+    def cell(model: str) -> str:
+        if model not in record["summary"]:
+            return ""
+        paper = {model: [published[model]]} if model in published else None
+        return str(scores_frame(record, [model], [metric], paper).iloc[0, 0])
+
+    rows = {row: {k: cell(model) for k, model in models.items()} for row, models in names.items()}
     return pd.DataFrame.from_dict(rows, orient="index")
 
 

@@ -21,11 +21,11 @@ class SparseLinear(nn.Module):
         self.register_buffer("weight", torch.zeros(n_classes, n_features))
         self.register_buffer("bias", torch.zeros(n_classes))
 
-    def forward(self, features: sparse.csr_matrix) -> torch.Tensor:
+    def forward(self, features: sparse.csr_matrix | np.ndarray) -> torch.Tensor:
         """(examples, features) -> (examples, classes)"""
         return torch.from_numpy(features @ self.weight.cpu().numpy().T).float() + self.bias.cpu()
 
-    def probabilities(self, features: sparse.csr_matrix) -> np.ndarray:
+    def probabilities(self, features: sparse.csr_matrix | np.ndarray) -> np.ndarray:
         return self(features).softmax(dim=1).numpy()
 
     def fit(
@@ -36,7 +36,11 @@ class SparseLinear(nn.Module):
         # Unused columns only slow a solver, but naive Bayes' smoothing counts them.
         used = np.arange(features.shape[1]) if is_bayes else np.unique(features.indices)
         learner.fit(features[:, used], labels, sample_weight=weights)
-        if is_bayes:
+        self.take_from(learner, used)
+
+    def take_from(self, learner: Any, used: np.ndarray) -> None:
+        """`learner` has been fitted on the columns `used`."""
+        if not hasattr(learner, "decision_function"):
             weight, bias = learner.feature_log_prob_, learner.class_log_prior_
         else:
             weight, bias = learner.coef_, learner.intercept_

@@ -18,12 +18,15 @@ class TextCNN(nn.Module):
         self.longest, self.width = max(sizes), filters * len(sizes)
         self.filters = nn.ModuleList(nn.Linear(size * inputs, filters) for size in sizes)
 
-    def forward(self, x: Tensor, tokens: Tokens) -> Tensor:
-        """(tokens, inputs) -> (texts, width)"""
+    def maps(self, x: Tensor, tokens: Tokens) -> Tensor:
+        """(tokens, inputs) -> (tokens, width)"""
         steps = torch.arange(self.longest, device=x.device)
         index = torch.arange(len(x), device=x.device)[:, None] + steps  # (tokens, longest)
         index = index.masked_fill(steps >= tokens.remaining[:, None], len(x))
         with_zeros = F.pad(x, (0, 0, 0, 1))
         windows = F.embedding(index, with_zeros).flatten(1)  # (tokens, longest * inputs)
-        found = [layer(windows[:, : layer.in_features]) for layer in self.filters]
-        return F.relu(max_pool(torch.cat(found, dim=1), tokens.text_of, len(tokens.mask)))
+        return torch.cat([layer(windows[:, : layer.in_features]) for layer in self.filters], dim=1)
+
+    def forward(self, x: Tensor, tokens: Tokens) -> Tensor:
+        """(tokens, inputs) -> (texts, width)"""
+        return F.relu(max_pool(self.maps(x, tokens), tokens.text_of, len(tokens.mask)))

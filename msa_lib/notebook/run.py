@@ -80,8 +80,14 @@ class Run:
         return max(candidates, key=lambda fit: fit.history.best["score"])
 
     def results(
-        self, splits: Splits[Any], fits: Sequence[Fit], scores: Scores, cases: Mapping[str, int]
+        self,
+        splits: Splits[Any],
+        fits: Sequence[Fit],
+        scores: Scores,
+        cases: Mapping[str, int],
+        untestable: Mapping[int, str] | None = None,
     ) -> Record:
+        """`untestable` has, by id, why this data cannot test a claim."""
         on_cuda = self.device.type == "cuda"
         accelerator = torch.cuda.get_device_name(self.device) if on_cuda else self.device.type
         return {
@@ -96,8 +102,8 @@ class Run:
             "cases": dict(cases),
             "runs": [self._run_entry(fit, scores) for fit in fits],
             "summary": summarise(scores),
-            "claims": self._verdicts(self.paper.claims, fits, scores),
-            "controls": self._verdicts(self.paper.controls, fits, scores),
+            "claims": self._verdicts(self.paper.claims, fits, scores, untestable or {}),
+            "controls": self._verdicts(self.paper.controls, fits, scores, {}),
         }
 
     def save(self, results: Record, answers: Answers, fits: Sequence[Fit]) -> None:
@@ -118,14 +124,20 @@ class Run:
         }
 
     def _verdicts(
-        self, claims: Sequence[Claim], fits: Sequence[Fit], scores: Scores
+        self,
+        claims: Sequence[Claim],
+        fits: Sequence[Fit],
+        scores: Scores,
+        untestable: Mapping[int, str],
     ) -> list[dict[str, Any]]:
-        seeds = Counter(fit.name for fit in fits if fit.variant.recipe)
+        seeds = Counter(fit.name for fit in fits if fit.variant.involves_chance)
         verdicts = []
         for claim in claims:
             reason = ""
             if self.is_sample:
                 reason = "the model-written sample is no evidence"
+            elif claim.id in untestable:
+                reason = untestable[claim.id]
             elif any(seeds[model] == 1 for c in claim.comparisons for model in c.models):
                 reason = "needs at least 2 seeds, to tell a model from its luck"
             verdicts.append(judge(claim, scores, self.dataset, reason))

@@ -56,7 +56,7 @@ def fit_grid(
     device: torch.device,
     hindsight: Mapping[str, Examples] | None = None,
 ) -> list[Fit]:
-    """A variant without a recipe involves no chance, and is fitted once.
+    """A variant that involves no chance is fitted once.
 
     For each variant named in `hindsight`, every epoch's weights predict those examples, once the
     fit is over and its epoch chosen. See `Fit.outputs_by_epoch`.
@@ -65,7 +65,7 @@ def fit_grid(
     return [
         fit_one(task, name, variant, seed, device, (hindsight or {}).get(name))
         for name, variant in variants.items()
-        for seed in range(counts[name] if variant.recipe else 1)
+        for seed in range(counts[name] if variant.involves_chance else 1)
     ]
 
 
@@ -109,14 +109,15 @@ def _fit(
 ) -> tuple[nn.Module, History]:
     if variant.recipe is None:
         started = time.perf_counter()
-        model = task.solve(variant)
+        model = task.solve(variant, seed)
         return model, History([task.validate(model)], time.perf_counter() - started)
-    trainer = Trainer(task.seeded_model(variant, seed), variant.recipe, device)
+    lesson = task.lesson(variant, seed)
+    trainer = Trainer(lesson.network, variant.recipe, device)
     try:
-        history = trainer.fit(task.batcher(variant), task.validate, seed, checkpoint, label, keep)
+        history = trainer.fit(lesson.examples, lesson.validate, seed, checkpoint, label, keep)
     except TrainingError as error:
         raise TrainingError(f"{label}: {error}") from error
-    return trainer.model, history
+    return lesson.finish(trainer.model), history
 
 
 def _predict_each_epoch(

@@ -23,8 +23,8 @@ from msa_lib.training.recipe import Recipe
 Validate = Callable[[Any], dict[str, float]]  # a model's metrics; the highest "score" is kept
 
 CHECK_INTERVAL = 50  # steps between looks at the loss, each of which waits for the device
-# An encoder's checkpoint takes seconds to write, so epochs are skipped to keep that a small share.
-SLOW_CHECKPOINT_SECONDS = 1.0
+# A large checkpoint is slow to write, so epochs are skipped to keep that a small share of the time.
+LARGE_CHECKPOINT_BYTES = 5_000_000
 CHECKPOINT_SHARE = 0.02
 
 
@@ -163,8 +163,8 @@ class Trainer:
             torch.save(
                 state | {"best": self.best_weights, "history": asdict(self.history)}, partial
             )
-        if (cost := time.perf_counter() - started) > SLOW_CHECKPOINT_SECONDS:
-            self._next_checkpoint = started + cost / CHECKPOINT_SHARE
+        if path.stat().st_size > LARGE_CHECKPOINT_BYTES:
+            self._next_checkpoint = started + (time.perf_counter() - started) / CHECKPOINT_SHARE
 
     def _restore(self, path: Path) -> None:
         state = torch.load(path, map_location="cpu", weights_only=True)

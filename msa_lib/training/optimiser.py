@@ -1,4 +1,4 @@
-"""AdamW and AdaGrad on torch's fused kernels, updating only the embedding rows that were used."""
+"""AdamW, RMSprop and AdaGrad on torch's fused kernels, updating only the rows that were used."""
 
 from collections.abc import Mapping
 from typing import Any
@@ -45,7 +45,9 @@ class Optimiser(torch.optim.Optimizer):
             ],
             defaults={"fused": True},  # a restored step count then goes to its parameter's device
         )
-        self.clip, self.is_adam = recipe.clip, recipe.optimiser == "adamw"
+        self.clip, self.is_adam = recipe.clip, recipe.optimiser != "adagrad"
+        # RMSprop, corrected for its start at zero, is Adam with no momentum.
+        self.betas = (0.0, 0.9) if recipe.optimiser == "rmsprop" else (0.9, 0.999)
         self.rate_factor = 1.0
         # Tells GradScaler to hand over `found_inf` instead of waiting for the device to read it.
         self._step_supports_amp_scaling = self.is_adam
@@ -88,7 +90,7 @@ class Optimiser(torch.optim.Optimizer):
             adamw(
                 values, gradients, means[0], squares, [], steps,
                 fused=True, found_inf=getattr(self, "found_inf", None),
-                amsgrad=False, beta1=0.9, beta2=0.999, **shared,
+                amsgrad=False, beta1=self.betas[0], beta2=self.betas[1], **shared,
             )  # fmt: skip
         else:
             # Not every supported torch fuses AdaGrad off the CPU. Without `lr_decay` it has no use

@@ -16,9 +16,9 @@ MAX_SCHEDULE_EPOCHS = 20
 
 @dataclass(frozen=True)
 class Recipe:
-    optimiser: Literal["adamw", "adagrad"] = "adamw"
+    optimiser: Literal["adamw", "adagrad", "rmsprop"] = "adamw"
     learning_rate: float = 1e-3
-    weight_decay: float = 0.0  # decoupled for AdamW; an L2 penalty for AdaGrad
+    weight_decay: float = 0.0  # an L2 penalty for AdaGrad; decoupled for the others
     # Exceptions to the two above, by module or parameter name.
     learning_rates: Mapping[str, float] = field(default_factory=dict)
     weight_decays: Mapping[str, float] = field(default_factory=dict)
@@ -31,8 +31,10 @@ class Recipe:
     mixed_precision: bool = False  # 16-bit products, on hardware that gains from them
 
     def __post_init__(self) -> None:
-        if self.optimiser not in ("adamw", "adagrad"):
-            raise SettingError(f"optimiser must be adamw or adagrad, not {self.optimiser!r}.")
+        if self.optimiser not in ("adamw", "adagrad", "rmsprop"):
+            raise SettingError(
+                f"optimiser must be adamw, adagrad or rmsprop, not {self.optimiser!r}."
+            )
         for name in ("batch_size", "accumulate", "epochs", "patience"):
             if getattr(self, name) < 1:
                 raise SettingError(f"{name} must be at least 1, not {getattr(self, name)}.")

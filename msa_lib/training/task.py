@@ -1,8 +1,9 @@
 """What a paper tells the library: its variants, and how to build, validate and predict them."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Callable
 from dataclasses import asdict, dataclass, replace
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 import torch
@@ -21,6 +22,11 @@ class Variant:
     settings: Any  # the architecture's dataclass
     recipe: Recipe | None = None  # None for a model that is solved, not trained by the loop
 
+    @property
+    def involves_chance(self) -> bool:
+        """Whether seeds differ. A solved model's can, if it stands on trained parts."""
+        return self.recipe is not None or getattr(self.settings, "has_trained_parts", False)
+
     def with_settings(self, **changes: Any) -> Self:
         return replace(self, settings=replace(self.settings, **changes))
 
@@ -33,6 +39,15 @@ class Variant:
             "model": asdict(self.settings),
             "recipe": asdict(self.recipe) if self.recipe else None,
         }
+
+
+class Lesson(NamedTuple):
+    """What the loop is given for one fit."""
+
+    network: nn.Module
+    examples: Batcher
+    validate: Callable[[nn.Module], dict[str, float]]
+    finish: Callable[[nn.Module], nn.Module] = lambda network: network  # gives the whole model
 
 
 class Task(ABC):
@@ -49,12 +64,15 @@ class Task(ABC):
         """A model that has not been trained."""
 
     @abstractmethod
-    def solve(self, variant: Variant) -> nn.Module:
+    def solve(self, variant: Variant, seed: int = 0) -> nn.Module:
         """The fitted model of a variant that has no recipe."""
 
-    @abstractmethod
     def batcher(self, variant: Variant) -> Batcher:
-        """The training examples."""
+        """The training examples. A task that trains its models in parts overrides `lesson`."""
+        raise NotImplementedError
+
+    def lesson(self, variant: Variant, seed: int) -> Lesson:
+        return Lesson(self.seeded_model(variant, seed), self.batcher(variant), self.validate)
 
     @abstractmethod
     def validation_metrics(self, outputs: np.ndarray) -> dict[str, float]:

@@ -89,7 +89,7 @@ class AspectTask(Task):
         batcher = self._batcher(model.settings, examples)
         return probabilities(model, batcher, len(POLARITIES), reduced=bool(model.encoder))
 
-    def solve(self, variant: Variant) -> nn.Module:
+    def solve(self, variant: Variant, seed: int = 0) -> nn.Module:
         from sklearn.linear_model import LogisticRegression  # slow to import
 
         model = ContextBag(None, variant.settings)

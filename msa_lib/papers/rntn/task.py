@@ -86,7 +86,7 @@ class TreeTask(Task):
     def extras(self, variant: Variant) -> dict[str, Any]:
         return {"vocabulary": self.vocabulary.words, "labels": list(SENTIMENTS)}
 
-    def solve(self, variant: Variant) -> nn.Module:
+    def solve(self, variant: Variant, seed: int = 0) -> nn.Module:
         model, settings, forest = self.build(variant), variant.settings, self.train.forest
         assert isinstance(model, BagOfWords)
         if settings.examples == "sentences":

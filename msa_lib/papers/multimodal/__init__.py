@@ -1,0 +1,1 @@
+"""What the chapters on videos share."""
