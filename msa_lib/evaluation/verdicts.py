@@ -52,7 +52,15 @@ def judge(claim: Claim, scores: Scores, scope: str, untestable: str = "") -> dic
     }
     if reason := untestable or _what_is_missing(claim, scores):
         return entry | {"verdict": "untested", "reason": reason, "comparisons": []}
-    results = [_compare(c, scores, len(claim.comparisons)) for c in claim.comparisons]
+    # Data with classes has no MAE, say: the claim is then about the metrics that it has.
+    comparisons = [c for c in claim.comparisons if c.metric in scores[c.a][0]]
+    if not comparisons:
+        return entry | {
+            "verdict": "untested",
+            "reason": "needs another kind of label",
+            "comparisons": [],
+        }
+    results = [_compare(c, scores, len(comparisons)) for c in comparisons]
     parts: dict[str, set[str]] = {}
     for result in results:
         parts.setdefault(result["metric"], set()).add(result["outcome"])
@@ -70,7 +78,8 @@ def _what_is_missing(claim: Claim, scores: Scores) -> str:
     wanted = [(model, c.metric) for c in claim.comparisons for model in c.models]
     if models := sorted({model for model, _ in wanted if model not in scores}):
         return f"needs the models {', '.join(models)}"
-    empty = {metric for model, metric in wanted if math.isnan(scores[model][0][metric].value)}
+    firsts = [(metric, scores[model][0].get(metric)) for model, metric in wanted]
+    empty = {metric for metric, measure in firsts if measure and math.isnan(measure.value)}
     return f"the test split has no cases for {', '.join(sorted(empty))}" if empty else ""
 
 

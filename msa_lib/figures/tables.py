@@ -47,12 +47,12 @@ def scores_frame(
     for model in models:
         rows[model] = {}
         for column, metric in enumerate(metrics):
-            cell = ""
+            cell, digits = "", 3 if metric in ("mae", "corr") else 1
             if metric in record["summary"][model]:
                 mean, low, high = record["summary"][model][metric]
-                cell = f"{mean:.1f} ± {(high - low) / 2:.1f}"
+                cell = f"{mean:.{digits}f} ± {(high - low) / 2:.{digits}f}"
             if published and model in published:
-                cell += f" ({published[model][column]:.1f})"
+                cell += f" ({published[model][column]:.{digits}f})"
             rows[model][metric] = cell
     return pd.DataFrame.from_dict(rows, orient="index")
 
@@ -89,6 +89,23 @@ def verdicts_frame(record: Record) -> pd.DataFrame:
     return pd.DataFrame.from_dict(rows, orient="index")
 
 
+def controls_frame(record: Record) -> pd.DataFrame:
+    """The book's own questions, with the differences that answer them."""
+    rows = {
+        control["text"]: {
+            "verdict": control["verdict"],
+            "measured": control.get("reason")
+            or "; ".join(f"{c['metric']} {_measured(c)}" for c in control["comparisons"]),
+        }
+        for control in record["controls"]
+    }
+    return pd.DataFrame.from_dict(rows, orient="index")
+
+
+def _measured(comparison: Mapping[str, Any]) -> str:
+    return "{:.2f} [{:.2f}, {:.2f}]".format(comparison["effect"], *comparison["interval"])
+
+
 def comparisons_frame(record: Record) -> pd.DataFrame:
     rows = [
         {
@@ -96,9 +113,7 @@ def comparisons_frame(record: Record) -> pd.DataFrame:
             "of": comparison_name(comparison),
             "metric": comparison["metric"],
             "claimed": _claimed_range(comparison),
-            "measured": "{:.2f} [{:.2f}, {:.2f}]".format(
-                comparison["effect"], *comparison["interval"]
-            ),
+            "measured": _measured(comparison),
             "outcome": comparison["outcome"],
         }
         for claim in record["claims"]

@@ -111,7 +111,8 @@ class Run:
         write_record(self.folder / "results.json", results, answers)
 
     def _run_entry(self, fit: Fit, scores: Scores) -> dict[str, Any]:
-        test = {metric: scores[fit.name][fit.seed][metric].value for metric in self.paper.metrics}
+        measures = scores[fit.name][fit.seed]
+        test = {name: measures[name].value for name in self.paper.metrics if name in measures}
         return {
             "model": fit.name,
             "seed": fit.seed,

@@ -1,6 +1,6 @@
 """Poria et al. (2017): bc-LSTM, context between the utterances of a video."""
 
-from msa_lib.papers.bclstm.claims import CLAIMS
+from msa_lib.papers.bclstm.claims import CLAIMS, CONTROLS
 from msa_lib.papers.bclstm.predictor import VideoPredictor
 from msa_lib.papers.bclstm.variants import VARIANTS, tailor
 from msa_lib.papers.paper import Paper, Plan
@@ -21,4 +21,5 @@ PAPER = Paper(
     claims=CLAIMS,
     predictor=VideoPredictor,
     tailor=tailor,
+    controls=CONTROLS,
 )

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 
 from msa_lib.evaluation.verdicts import Claim, Comparison
-from msa_lib.papers.bclstm.variants import FUSED, INPUTS, KINDS, named
+from msa_lib.papers.bclstm.variants import ALL, FUSED, INPUTS, KINDS, named
 
 # Table 3, MOSI: accuracy for each of KINDS, then for bc-LSTM with non-hierarchical fusion.
 _TABLE_3 = {
@@ -75,6 +75,17 @@ CLAIMS = (
         _reads_better(("v", "t"), ("v", "a")),
     ),
     Claim(9, "Spanish word vectors improve the text model on MOUD by 10%.", ()),
+)
+
+CONTROLS = (
+    Claim(1, "A video's order matters.", _beats("bc-lstm", "bc-lstm-shuffled-within", [ALL])),
+    Claim(
+        2,
+        "A video's overall tone matters.",
+        _beats("bc-lstm-shuffled-within", "bc-lstm-shuffled-across", [ALL]),
+    ),
+    Claim(3, "bc-LSTM beats logistic regression.", _beats("bc-lstm", "logistic", [ALL])),
+    Claim(4, "Context helps our own text CNN.", _beats("bc-lstm", "uni-svm", ["t-cnn"])),
 )
 
 

@@ -12,7 +12,7 @@ from msa_lib.evaluation.metrics import Measure
 from msa_lib.evaluation.records import Answers
 from msa_lib.evaluation.verdicts import Scores
 from msa_lib.models.bclstm.pipeline import Pipeline
-from msa_lib.papers.bclstm.task import class_measures, labels_of
+from msa_lib.papers.multimodal.goal import class_measures, labels_of
 from msa_lib.training.grid import Fit
 
 

@@ -9,11 +9,10 @@ from torch import nn
 from msa_lib.data.multimodal.steps import Steps, vectors_fingerprint
 from msa_lib.data.multimodal.utterances import MODALITIES, Utterances
 from msa_lib.data.vocabulary import label_ids
-from msa_lib.errors import DataError
-from msa_lib.evaluation.metrics import Groups, Measure, accuracy, f1
 from msa_lib.models.bclstm.pipeline import Pipeline
 from msa_lib.models.bclstm.settings import PipelineSettings
 from msa_lib.models.scaling import Scaler
+from msa_lib.papers.multimodal.goal import class_measures, labels_of
 from msa_lib.training.grid import fit_one
 from msa_lib.training.predicting import probabilities
 from msa_lib.training.recipe import Recipe
@@ -22,29 +21,6 @@ from msa_lib.training.task import Lesson, Task, Variant
 
 def extractor_recipe(n_train: int) -> Recipe:
     return Recipe("rmsprop", clip=None).stretched_for(n_train)
-
-
-def labels_of(train: Utterances) -> list[str]:
-    labels = sorted(set(train.label_names))
-    if len(labels) < 2:
-        raise DataError(
-            f"Every training utterance is {labels[0]!r}, and it takes two classes. A score "
-            "counts as positive from 0 up, so centre scores on 0."
-        )
-    return labels
-
-
-def class_measures(
-    utterances: Utterances, predicted: np.ndarray, labels: list[str]
-) -> dict[str, Measure]:
-    """`predicted` indexes `labels`."""
-    names = [*labels, *sorted(set(utterances.label_names) - set(labels))]
-    groups = Groups(utterances.video_of, len(utterances.videos))
-    scored = label_ids(utterances.label_names, names), predicted, groups
-    return {
-        "accuracy": accuracy(*scored),
-        "weighted_f1": f1(*scored, "weighted", range(len(names))),
-    }
 
 
 class VideoTask(Task):
