@@ -53,3 +53,5 @@ bench: english
 	$(BIN)/python -m benchmarks.ket
 	$(BIN)/python -m benchmarks.bclstm
 	$(BIN)/python -m benchmarks.extract
+	$(BIN)/python -m benchmarks.mctn
+	$(BIN)/python -m benchmarks.aobert

@@ -7,6 +7,8 @@ parts:
       - file: book/absa
       - file: book/ket
       - file: book/bclstm
+      - file: book/mctn
+      - file: book/aobert
   - caption: Guide
     chapters:
       - file: book/guide/running

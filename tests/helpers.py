@@ -3,8 +3,12 @@ import subprocess
 import sys
 from pathlib import Path
 
+import numpy as np
 import torch
 from hypothesis import strategies as st
+
+from msa_lib.data.multimodal.utterances import Sequences, Utterances
+from msa_lib.data.splits import Splits
 
 ROOT = Path(__file__).parent.parent
 CPU = torch.device("cpu")
@@ -29,3 +33,21 @@ def program(name, *arguments, cwd=ROOT, **environment):
 def assert_same_weights(a, b, **tolerance):
     tolerance = tolerance or {"rtol": 0, "atol": 0}
     torch.testing.assert_close(a.state_dict(), b.state_dict(), **tolerance)
+
+
+def word_aligned(splits):
+    """The sample of utterances, with audio and video for each word."""
+    rng = np.random.default_rng(0)
+
+    def aligned(split):
+        counts = np.array([len(text.split()) for text in split.texts])
+        steps = {name: np.repeat(x, counts, axis=0) for name, x in split.vectors.items()}
+        noisy = {k: (x + rng.normal(0, 0.3, x.shape)).astype("f") for k, x in steps.items()}
+        return Utterances(split.rows, sequences={k: Sequences(x, counts) for k, x in noisy.items()})
+
+    return Splits(*map(aligned, splits.by_name().values()))
+
+
+def with_gradients(loss, model):
+    found = torch.autograd.grad(loss, list(model.parameters()), materialize_grads=True)
+    return [loss, *(gradient.to_dense() for gradient in found)]

@@ -41,8 +41,10 @@ def executed(request, tmp_path_factory, tiny_encoder):
         ]
     if request.param == "ket":
         arguments += ["-p", "epochs", "2", "-p", "context", "4"]
-    if request.param == "bclstm":
+    if request.param in ("bclstm", "mctn"):
         arguments += ["-p", "epochs", "2"]
+    if request.param == "aobert":
+        arguments += ["-p", "epochs", "1", "-p", "encoder", tiny_encoder]
     done = program("papermill", *arguments, cwd=folder, MSA_CACHE_DIR=folder / "cache")
     assert done.returncode == 0, done.stderr
     return folder / f"{request.param}.ipynb"
@@ -98,6 +100,8 @@ def test_nbval_fails_a_broken_model(executed, tmp_path):
         "absa": ("models/absa/graphs.py", "directed=False", "directed=True"),
         "ket": ("models/ket/concepts.py", "w.expm1()", "w.exp()"),
         "bclstm": ("models/recurrent.py", "[0][mirror]", "[0]"),
+        "mctn": ("models/mctn/seq2seq.py", "softmax(dim=1)", "softmax(dim=2)"),
+        "aobert": ("models/aobert/pretext.py", "0.15, 0.8", "0.15, 0.7"),
     }
     library = broken_library(tmp_path, *faults[executed.stem])
     done = nbval(executed, PYTHONPATH=library)

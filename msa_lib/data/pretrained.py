@@ -19,6 +19,7 @@ _FULL_NAMES = {
     "roberta-base": "FacebookAI/roberta-base",
     "xlm-roberta-base": "FacebookAI/xlm-roberta-base",
     "bert-base-uncased": "google-bert/bert-base-uncased",
+    "bert-large-uncased": "google-bert/bert-large-uncased",
 }
 
 
@@ -79,11 +80,13 @@ def window(pieces: Pieces, keep: np.ndarray, limit: int) -> Pieces:
     return Pieces(pieces.ids[chosen], pieces.spans[chosen])
 
 
-def load_network(name: str) -> Any:
+def load_network(name: str, for_masked_words: bool = False) -> Any:
     """Weights come from safetensors or a weights-only pickle; a model's own code is never run."""
     import torch
 
-    return load("AutoModel", name, dtype=torch.float32)
+    return load(
+        "AutoModelForMaskedLM" if for_masked_words else "AutoModel", name, dtype=torch.float32
+    )
 
 
 def fingerprint(name: str) -> str:

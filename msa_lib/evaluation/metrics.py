@@ -67,6 +67,7 @@ def f1(
 def correlation(gold: np.ndarray, predicted: np.ndarray, groups: Groups) -> Measure:
     """Pearson's r."""
     x, y = gold - gold.mean(dtype=float), predicted - predicted.mean(dtype=float)
+    x, y = x * (np.ptp(x) > 0), y * (np.ptp(y) > 0)  # a constant has none, whatever the rounding
     sums = [groups.total(values) for values in (None, x, y, x * x, y * y, x * y)]
     return Measure(np.stack(sums, axis=1), _pearson)
 

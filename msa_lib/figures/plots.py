@@ -50,8 +50,8 @@ def interval_lines(
             aside = 0.06 * (index - (len(lines) - 1) / 2)  # keeps the bars from hiding each other
             axes.errorbar(
                 np.arange(len(ticks)) + aside, mean, [mean - low, high - mean], label=name,
-                color=COLOURS[index], marker=MARKERS[index], markersize=4,
-                linewidth=1.2, elinewidth=0.7,
+                color=COLOURS[index % len(COLOURS)], marker=MARKERS[index % len(MARKERS)],
+                markersize=4, linewidth=1.2, elinewidth=0.7,
             )  # fmt: skip
         axes.set(xlabel=xlabel, ylabel=ylabel, xticks=range(len(ticks)), xticklabels=ticks)
     if len(lines) > 1:

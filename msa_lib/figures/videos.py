@@ -1,6 +1,6 @@
 """Pictures of videos' utterances, and of what a model makes of them."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from itertools import cycle
 from typing import Any
 
@@ -64,6 +64,54 @@ def pushes(by_modality: Mapping[str, np.ndarray], label: str) -> Figure:
     axes.set(xlabel="utterance", ylabel=f"push towards {short(label, 20)}")
     axes.xaxis.set_major_locator(MaxNLocator(integer=True))
     figure.legend(loc="outside upper center", ncols=len(values))
+    return figure
+
+
+@book_style()
+def label_histogram(utterances: Utterances) -> Figure:
+    figure = Figure(figsize=(7.2, 2.6))
+    labels, lengths = figure.subplots(1, 2)
+    if np.isnan(utterances.scores).any():
+        names, counts = np.unique(utterances.label_names, return_counts=True)
+        labels.barh([short(name, 20) for name in names[:12]], counts[:12], color=COLOURS[0])
+        labels.set(xlabel="utterances", ylabel="label")
+    else:
+        labels.hist(utterances.scores, 15, color=COLOURS[0])
+        labels.set(xlabel="score", ylabel="utterances")
+    lengths.hist([len(text.split()) for text in utterances.texts], 30, color=COLOURS[0])
+    lengths.set(xlabel="words", ylabel="utterances")
+    return figure
+
+
+@book_style()
+def representation_maps(vectors: Mapping[str, np.ndarray], labels: Sequence[str]) -> Figure:
+    """t-SNE of each model's (utterances, width)."""
+    from sklearn.manifold import TSNE  # slow to import
+
+    figure, names = Figure(figsize=(7.2, 3.4)), np.array(labels)
+    panels = figure.subplots(1, len(vectors), squeeze=False)[0]
+    for axes, (model, x) in zip(panels, vectors.items(), strict=True):
+        perplexity = min(30, (len(x) - 1) / 3)
+        points = TSNE(
+            perplexity=perplexity, max_iter=500, init="random", random_state=0
+        ).fit_transform(x)
+        for name, colour, marker in zip(np.unique(names), COLOURS, MARKERS, strict=False):
+            axes.scatter(*points[names == name].T, 8, colour, marker=marker, label=short(name, 20))
+        axes.set(title=model, xlabel="t-SNE 1", ylabel="t-SNE 2", xticks=[], yticks=[])
+    figure.legend(*axes.get_legend_handles_labels(), loc="outside right center")
+    return figure
+
+
+@book_style()
+def spreads(values: Mapping[str, np.ndarray], xlabel: str, ylabel: str) -> Figure:
+    figure = Figure(figsize=(7.2, 1 + 0.4 * len(values)))
+    axes = figure.subplots()
+    for place, each in enumerate(values.values()):
+        low, first, median, third, high = np.percentile(each, [5, 25, 50, 75, 95])
+        axes.hlines([place] * 2, [low, first], [high, third], COLOURS[0], linewidths=[1, 6])
+        axes.plot(median, place, "o", color="white", markeredgecolor="black")
+    axes.set(xlabel=xlabel, ylabel=ylabel, yticks=range(len(values)), yticklabels=list(values))
+    axes.set_ylim(len(values) - 0.5, -0.5)
     return figure
 
 

@@ -30,6 +30,16 @@ class Tokens(NamedTuple):
         columns = (np.concatenate(texts), mask.nonzero()[1], np.flatnonzero(mask), padded, mask)
         return cls(*(torch.from_numpy(np.ascontiguousarray(column)) for column in columns))
 
+    @classmethod
+    def laid_out(cls, lengths: Tensor) -> "Tokens":
+        """Texts of these lengths, for states that are already embedded. Its ids mean nothing."""
+        mask = torch.arange(int(lengths.max()), device=lengths.device) < lengths[:, None]
+        slots, padded = (
+            mask.flatten().nonzero()[:, 0],
+            mask.flatten().cumsum(0).view(mask.shape) - 1,
+        )
+        return cls(slots, slots % mask.shape[1], slots, padded, mask)
+
     @property
     def text_of(self) -> Tensor:
         """(tokens,) the text that each is in."""
@@ -62,6 +72,21 @@ class Encoder(nn.Module):
 
     def forward(self, tokens: Tokens, layer: int | None = None, at: Tensor | None = None) -> Tensor:
         """(tokens, width) states after `layer` layers (default: all), or only those `at`."""
+        return self.transform(self.embed(tokens), tokens, layer, at)
+
+    @property
+    def table(self) -> Tensor:
+        """(vocabulary, size) the input vectors."""
+        raise NotImplementedError
+
+    def embed(self, tokens: Tokens) -> Tensor:
+        """(tokens, size), before the first LayerNorm."""
+        raise NotImplementedError
+
+    def transform(
+        self, x: Tensor, tokens: Tokens, layer: int | None = None, at: Tensor | None = None
+    ) -> Tensor:
+        """`forward` from its embeddings on."""
         raise NotImplementedError
 
 
@@ -72,10 +97,21 @@ class PaddedEncoder(Encoder):
         if getattr(pretrained, "pooler", None) is not None:
             pretrained.pooler.requires_grad_(False)  # never read here
 
-    def forward(self, tokens: Tokens, layer: int | None = None, at: Tensor | None = None) -> Tensor:
-        ids = tokens.ids[tokens.padded].masked_fill(~tokens.mask, self.config.pad_token_id or 0)
-        inner = layer not in (None, self.depth)
-        output = self.network(ids, attention_mask=tokens.mask.long(), output_hidden_states=inner)
+    @property
+    def table(self) -> Tensor:
+        return self.network.get_input_embeddings().weight
+
+    def embed(self, tokens: Tokens) -> Tensor:
+        """With no positions: the network adds those to whatever it is given."""
+        return self.network.get_input_embeddings()(tokens.ids)
+
+    def transform(
+        self, x: Tensor, tokens: Tokens, layer: int | None = None, at: Tensor | None = None
+    ) -> Tensor:
+        inner, rows = layer not in (None, self.depth), F.embedding(tokens.padded, x)
+        output = self.network(
+            inputs_embeds=rows, attention_mask=tokens.mask.long(), output_hidden_states=inner
+        )
         states = output.hidden_states[layer] if inner else output.last_hidden_state
         return states.flatten(0, 1)[tokens.slots if at is None else tokens.slots[at]]
 
@@ -94,8 +130,17 @@ class BertEncoder(Encoder):
         self.norm, self.dropout = tables.LayerNorm, Dropout(config.hidden_dropout_prob)
         self.layers = nn.ModuleList(Block(layer, config) for layer in pretrained.encoder.layer)
 
-    def forward(self, tokens: Tokens, layer: int | None = None, at: Tensor | None = None) -> Tensor:
-        x = self.dropout(self.norm(self.words(tokens.ids) + self.places(tokens.positions)))
+    @property
+    def table(self) -> Tensor:
+        return self.words.weight
+
+    def embed(self, tokens: Tokens) -> Tensor:
+        return self.words(tokens.ids) + self.places(tokens.positions)
+
+    def transform(
+        self, x: Tensor, tokens: Tokens, layer: int | None = None, at: Tensor | None = None
+    ) -> Tensor:
+        x = self.dropout(self.norm(x))
         blocks = list(self.layers)[:layer]
         for block in blocks[:-1]:
             x = block(x, tokens)

@@ -86,8 +86,10 @@ class Run:
         scores: Scores,
         cases: Mapping[str, int],
         untestable: Mapping[int, str] | None = None,
+        caveat: str = "",
     ) -> Record:
-        """`untestable` has, by id, why this data cannot test a claim."""
+        """`untestable` has, by id, why this data cannot test a claim. `caveat` limits them all."""
+        scope = " ".join(filter(None, [self.dataset, caveat]))
         on_cuda = self.device.type == "cuda"
         accelerator = torch.cuda.get_device_name(self.device) if on_cuda else self.device.type
         return {
@@ -102,8 +104,8 @@ class Run:
             "cases": dict(cases),
             "runs": [self._run_entry(fit, scores) for fit in fits],
             "summary": summarise(scores),
-            "claims": self._verdicts(self.paper.claims, fits, scores, untestable or {}),
-            "controls": self._verdicts(self.paper.controls, fits, scores, {}),
+            "claims": self._verdicts(self.paper.claims, fits, scores, scope, untestable or {}),
+            "controls": self._verdicts(self.paper.controls, fits, scores, scope, {}),
         }
 
     def save(self, results: Record, answers: Answers, fits: Sequence[Fit]) -> None:
@@ -129,6 +131,7 @@ class Run:
         claims: Sequence[Claim],
         fits: Sequence[Fit],
         scores: Scores,
+        scope: str,
         untestable: Mapping[int, str],
     ) -> list[dict[str, Any]]:
         seeds = Counter(fit.name for fit in fits if fit.variant.involves_chance)
@@ -141,7 +144,7 @@ class Run:
                 reason = untestable[claim.id]
             elif any(seeds[model] == 1 for c in claim.comparisons for model in c.models):
                 reason = "needs at least 2 seeds, to tell a model from its luck"
-            verdicts.append(judge(claim, scores, self.dataset, reason))
+            verdicts.append(judge(claim, scores, scope, reason))
         return verdicts
 
 

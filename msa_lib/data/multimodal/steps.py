@@ -38,6 +38,17 @@ class Steps(NamedTuple):
         table = np.pad(table, ((0, 1), (0, 0)), constant_values=np.nan)
         return cls(table, [each if len(each) else np.array([len(table) - 1]) for each in rows])
 
+    def cut(self, limit: int) -> "Steps":
+        """Each utterance's first steps."""
+        return self._replace(ids=[each[:limit] for each in self.ids])
+
+    def thinned(self, limit: int) -> "Steps":
+        """Evenly spaced steps of each utterance that has too many."""
+        picks = np.arange(limit)
+        return self._replace(
+            ids=[x if len(x) <= limit else x[picks * len(x) // limit] for x in self.ids]
+        )
+
 
 @lru_cache(maxsize=4)
 def _word_table(words: tuple[str, ...], source: str) -> np.ndarray:

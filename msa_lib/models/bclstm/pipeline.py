@@ -58,9 +58,9 @@ class Pipeline(nn.Module):
 
     def batcher(self, utterances: Utterances, inputs: np.ndarray, labels: np.ndarray) -> RowBatcher:
         if isinstance(self.network, SentenceCNN):
-            table, ids = Steps.of(utterances, "text", self.settings.vectors)
+            table, ids = Steps.of(utterances, "text", self.settings.vectors).cut(WINDOW)
             self._require("words", table.shape[1])
-            return RowBatcher(table, [each[:WINDOW] for each in ids], labels)
+            return RowBatcher(table, ids, labels)
         if isinstance(self.network, FaceCNN):
             faces = np.asarray(utterances.faces)
             self._require("faces", list(faces.shape[1:]))

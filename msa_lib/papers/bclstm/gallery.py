@@ -11,8 +11,6 @@ from msa_lib.data.catalogue import CATALOGUE
 from msa_lib.data.multimodal.published import standard_folds
 from msa_lib.data.multimodal.utterances import Utterances, joined
 from msa_lib.data.splits import Splits
-from msa_lib.data.vocabulary import label_ids
-from msa_lib.evaluation.metrics import surest_errors
 from msa_lib.models.bclstm.pipeline import Pipeline
 
 SHOWN_UTTERANCES = 40
@@ -82,15 +80,3 @@ def disagreements(is_right: Mapping[str, np.ndarray], fused: np.ndarray) -> pd.D
     patterns = [" + ".join(names[row]) or "none" for row in np.transpose(list(is_right.values()))]
     counts = pd.Series(fused).groupby(patterns).agg(right="sum", total="size")
     return counts.sort_values("total", kind="stable")
-
-
-def worst_errors(test: Utterances, probabilities: np.ndarray, labels: list[str]) -> pd.DataFrame:
-    rows = {
-        test.rows[index].id: {
-            "text": test.rows[index].text,
-            "label": test.rows[index].label,
-            "predicted": labels[probabilities[index].argmax()],
-        }
-        for index in surest_errors(label_ids(test.label_names, labels), probabilities)
-    }
-    return pd.DataFrame.from_dict(rows, orient="index")

@@ -3,15 +3,14 @@ authors' features validation is inflated, so nothing could be tuned on it.
 """
 
 from collections.abc import Mapping
-from dataclasses import replace
 from typing import Any
 
 from msa_lib.data.datasets import SAMPLE
-from msa_lib.data.multimodal.utterances import MODALITIES, Utterances
+from msa_lib.data.multimodal.utterances import Utterances
 from msa_lib.data.splits import Splits
-from msa_lib.errors import DataError
 from msa_lib.models.bclstm.pipeline import Pipeline
 from msa_lib.models.bclstm.settings import Kind, PipelineSettings
+from msa_lib.papers.multimodal.suiting import all_have_words, shared_modalities, those_that_run
 from msa_lib.training.recipe import Recipe
 from msa_lib.training.task import Variant
 
@@ -56,22 +55,18 @@ def suited_to(
     """Without the variants that are named after a stream which the data lacks. The others read
     what there is, and train the stage 1 of any modality that comes as words or as faces.
     """
-    train, parts = splits.train, splits.by_name().values()
-    present = {m for m in MODALITIES if all(m in part.modalities for part in parts)}
-    has_words = all(part.has_words for part in parts)
+    train, present, has_words = splits.train, shared_modalities(splits), all_have_words(splits)
     has_text_steps = has_words or "text" in train.sequences
     raw = {"t": "text" not in train.vectors, "v": train.faces is not None}
-    suited = {}
-    for name, variant in variants.items():
+
+    def suit(name: str, variant: Variant) -> Variant | None:
         settings = variant.settings
         kept = "".join(m for m in settings.modalities if m in present)
-        is_whole = settings.modalities in (kept, ALL)
-        if kept and is_whole and (has_text_steps or "t" not in settings.trained):
-            trained = "".join(m for m in kept if m in settings.trained or raw.get(m))
-            source = (vectors or settings.vectors) if has_words else None
-            settings = replace(settings, modalities=kept, trained=trained, vectors=source)
-            suited[name] = replace(variant, settings=settings)
-    if not suited:
-        has = " and ".join(name for m, name in MODALITIES.items() if m in present) or "nothing"
-        raise DataError(f"None of these models can run on splits that share only {has}.")
-    return suited
+        is_whole = kept and settings.modalities in (kept, ALL)
+        if not is_whole or ("t" in settings.trained and not has_text_steps):
+            return None
+        trained = "".join(m for m in kept if m in settings.trained or raw.get(m))
+        words = (vectors or settings.vectors) if has_words else None
+        return variant.with_settings(modalities=kept, trained=trained, vectors=words)
+
+    return those_that_run(splits, variants, suit)

@@ -7,12 +7,17 @@ from pathlib import Path
 from typing import Any
 
 import pandas as pd
+import torch
+from torch import nn
 
 from msa_lib.data.multimodal.sources import read_for_prediction
 from msa_lib.data.multimodal.utterances import Utterance, Utterances
 from msa_lib.data.words import tidy
 from msa_lib.errors import DataError
 from msa_lib.media.files import is_media
+from msa_lib.models.word_bag import WordBag, WordBagSettings
+from msa_lib.papers.multimodal.goal import Goal
+from msa_lib.papers.multimodal.task import answer
 
 
 def utterances_of(videos: Iterable[list[str]]) -> Utterances:
@@ -52,3 +57,29 @@ class UtterancePredictor(ABC):
         with tempfile.TemporaryDirectory() as folder:
             extract(path, Path(folder))
             return self.predict(read_for_prediction(Path(folder)))
+
+
+class GoalPredictor(UtterancePredictor):
+    """For a model of an `UtteranceTask`. It predicts in float32."""
+
+    def __init__(
+        self, description: dict[str, Any], weights: dict[str, torch.Tensor], device: torch.device
+    ) -> None:
+        self.goal = Goal(**description["goal"])
+        if description["architecture"] == WordBag.__name__:
+            self.model: nn.Module = WordBag(
+                self.goal.width, WordBagSettings(**description["model"])
+            )
+        else:
+            self.model = self.network(description)
+        self.model.load_state_dict(weights)
+        self.model.to(device)
+
+    @abstractmethod
+    def network(self, description: dict[str, Any]) -> nn.Module: ...
+
+    @abstractmethod
+    def batcher(self, settings: Any, utterances: Utterances) -> Any: ...
+
+    def answer(self, utterances: Utterances, inputs: dict[str, Any]) -> pd.DataFrame:
+        return self.goal.table(inputs, answer(self.model, self.goal, utterances, self.batcher))

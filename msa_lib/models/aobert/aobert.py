@@ -1,0 +1,135 @@
+"""All-modalities-in-One BERT: text, text with vision and text with speech, through one encoder."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Literal, NamedTuple
+
+import torch
+import torch.nn.functional as F
+from torch import Tensor, nn
+
+from msa_lib.models.aobert.batches import PieceBatch
+from msa_lib.models.aobert.pretext import WordHead, masked, mismatched
+from msa_lib.models.encoder import Encoder, Tokens
+from msa_lib.models.layers import Dropout
+from msa_lib.models.streams import Stream, scalers_for, task_loss
+
+
+@dataclass(frozen=True)
+class AOBERTSettings:
+    encoder: str = "bert-base-uncased"
+    modalities: str = "tva"  # the inputs: "t" is T, "v" is V' and "a" is S'
+    mmlm: bool = True
+    true_share: float = 0.5  # of the pairs, in training. At 1 there is no alignment prediction.
+    gate: Literal["joined", "early"] = "joined"  # features after the text, or added to it
+    head: Literal["attention", "plain", "late"] = "attention"
+    dropout: float = 0.1
+
+    @property
+    def reads(self) -> str:
+        return self.modalities
+
+
+class Reading(NamedTuple):
+    Z: Tensor  # (inputs, rows, width)
+    H_chosen: Tensor  # (chosen tokens, width) in the order of inputs, then tokens
+
+
+class AOBERT(nn.Module):
+    def __init__(
+        self,
+        encoder: Encoder,
+        mask_id: int | None,
+        widths: Mapping[str, int],
+        outputs: int,
+        settings: AOBERTSettings,
+    ) -> None:
+        super().__init__()
+        self.encoder, self.mask_id, self.settings = encoder, mask_id, settings
+        d, size = encoder.width, encoder.table.shape[1]
+        self.others = settings.modalities.replace("t", "")
+        self.scalers = scalers_for(widths, self.others)
+        self.project = nn.ModuleDict({m: nn.Linear(widths[m], size) for m in self.others})
+        self.segments = nn.Parameter(torch.zeros(2, size))
+        self.pooler, self.dropout = nn.Linear(d, d), Dropout(settings.dropout)
+        self.weigh = nn.Sequential(nn.Linear(2 * d, d), nn.ReLU(), nn.Linear(d, 1))
+        self.FC = nn.Linear(len(settings.modalities) * d, outputs)
+        self.alignment = nn.Linear(d, 2)
+        self.word_head = WordHead(d, encoder.table) if settings.mmlm else None
+        with torch.no_grad():  # each input starts with a weight near 1, and near its text alone
+            list(self.weigh.parameters())[-1].fill_(1)
+            for weight in self.project.parameters():
+                weight.mul_(encoder.table.std())
+
+    def fusion_gate(self, X_T: Stream, letter: str, features: Stream) -> Stream:
+        """(rows, L, d), (rows, n, features) -> (rows, L + n, d), before LayerNorm."""
+        X = Stream(self.project[letter](self.scalers[letter](features.x)), features.mask)
+        if self.settings.gate == "early":
+            return Stream(X_T.x + X.stretched(X_T.mask).x, X_T.mask)
+        joined = torch.cat([X_T.x + self.segments[0], X.x + self.segments[1]], dim=1)
+        return Stream(joined, torch.cat([X_T.mask, X.mask], dim=1))
+
+    def read(
+        self, batch: PieceBatch, ids: Tensor | None = None, is_chosen: Tensor | None = None
+    ) -> Reading:
+        """All inputs in one pass. `ids` and `is_chosen` are (inputs, tokens), for masking."""
+        text, letters = batch.text, self.settings.modalities
+        parts, counts, wanted = [], [], []
+        for k, letter in enumerate(letters):
+            embedded = self.encoder.embed(text if ids is None else text._replace(ids=ids[k]))
+            X = Stream(F.embedding(text.padded, embedded), text.mask)
+            X = X if letter == "t" else self.fusion_gate(X, letter, getattr(batch, letter))
+            parts.append(X.x[X.mask])
+            counts.append(X.mask.sum(dim=1))
+        lengths = torch.cat(counts)
+        starts = (lengths.cumsum(0) - lengths).view(len(letters), -1)  # of each [CLS]
+        if is_chosen is not None:
+            wanted.append((starts[:, text.text_of] + text.positions)[is_chosen])
+        at = torch.cat([starts.flatten(), *wanted])
+        H = self.encoder.transform(torch.cat(parts), Tokens.laid_out(lengths), at=at)
+        Z = self.pooler(H[: len(lengths)]).tanh()
+        return Reading(Z.unflatten(0, starts.shape), H[len(lengths) :])
+
+    def weights(self, Z: Tensor) -> Tensor:
+        """(inputs, rows, 1): the paper's self-attention, a number for each input."""
+        return self.weigh(torch.cat([Z, Z], dim=2))
+
+    def predictions(self, Z: Tensor) -> Tensor:
+        """(k, rows, outputs). k is 1, but in late fusion each input predicts alone."""
+        Z = self.dropout(self.weights(Z) * Z if self.settings.head == "attention" else Z)
+        W = self.FC.weight.unflatten(1, (len(Z), -1))  # (outputs, inputs, d)
+        each = torch.einsum("ird,oid->iro", Z, W)
+        joint = each if self.settings.head == "late" else each.sum(dim=0, keepdim=True)
+        return joint + self.FC.bias
+
+    def forward(self, batch: PieceBatch) -> Tensor:
+        """Nothing is masked or mismatched."""
+        return self.predictions(self.read(batch).Z).mean(dim=0)
+
+    def loss(self, batch: PieceBatch) -> Tensor:
+        """A mismatched pair enters the task's loss like a true one, with its text's label."""
+        settings, letters = self.settings, self.settings.modalities
+        is_true, ids, is_chosen = {}, None, None
+        for letter in self.others if settings.true_share < 1 else "":
+            X, is_true[letter] = mismatched(getattr(batch, letter), settings.true_share)
+            batch = batch._replace(**{letter: X})  # type: ignore[arg-type]
+        if self.word_head and self.mask_id is not None:
+            noisy = [masked(batch.text, self.mask_id, len(self.encoder.table)) for _ in letters]
+            ids, is_chosen = map(torch.stack, zip(*noisy, strict=True))
+        Z, H_chosen = self.read(batch, ids, is_chosen)
+        y = self.predictions(Z)
+        task = task_loss(y.flatten(0, 1), batch.labels.repeat(len(y)), power=2)
+        AP = sum(
+            F.cross_entropy(self.alignment(Z[letters.index(m)]).float(), labels.long())
+            for m, labels in is_true.items()
+        )
+        MMLM = 0 if is_chosen is None else self.word_loss(H_chosen, batch.text, is_chosen)
+        return task + (MMLM + AP) / len(letters)
+
+    def word_loss(self, H: Tensor, text: Tokens, is_chosen: Tensor) -> Tensor:
+        """The sum over the inputs of each one's mean."""
+        assert self.word_head
+        which, token = is_chosen.nonzero().T
+        logits = self.word_head(H, self.encoder.table).float()
+        losses = F.cross_entropy(logits, text.ids[token], reduction="none")
+        return (losses / is_chosen.sum(dim=1)[which]).sum()

@@ -1,0 +1,47 @@
+"""The cheap text-only baseline for utterances: a linear model on words and pairs of words."""
+
+from dataclasses import dataclass
+from itertools import pairwise
+
+import numpy as np
+import torch
+from scipy import sparse
+
+from msa_lib.data.multimodal.utterances import Utterances
+from msa_lib.data.words import words_of
+from msa_lib.models.linear import SparseLinear
+
+FEATURES = 2**18  # hashed, so there is no vocabulary
+
+
+@dataclass(frozen=True)
+class WordBagSettings:
+    penalty: float = 1.0  # ridge's alpha for scores; 1 / C for classes
+
+
+class WordBag(SparseLinear):
+    def __init__(self, outputs: int, settings: WordBagSettings) -> None:
+        super().__init__(FEATURES, outputs)
+        self.settings = settings
+
+    def features(self, utterances: Utterances) -> sparse.csr_matrix:
+        from sklearn.feature_extraction.text import HashingVectorizer  # slow to import
+
+        def terms(text: str) -> list[str]:
+            words = words_of(text.lower())
+            return [*words, *map(" ".join, pairwise(words))]
+
+        hasher = HashingVectorizer(analyzer=terms, n_features=FEATURES, binary=True)
+        return hasher.transform(utterances.texts)
+
+    def solve(self, utterances: Utterances, targets: np.ndarray) -> None:
+        from sklearn.linear_model import LogisticRegression, Ridge
+
+        features, penalty = self.features(utterances), self.settings.penalty
+        if targets.dtype.kind != "f":
+            return self.fit(LogisticRegression(C=1 / penalty, max_iter=1000), features, targets)
+        used = np.unique(features.indices)
+        ridge = Ridge(penalty).fit(features[:, used], targets)
+        self.weight[0, used] = torch.tensor(ridge.coef_, dtype=torch.float32)
+        self.bias.fill_(float(ridge.intercept_))
+        return None

@@ -1,0 +1,91 @@
+"""The rows of the chapter's tables. Their values are starting points, and have not been tuned."""
+
+from collections.abc import Mapping
+
+from msa_lib.data.multimodal.utterances import EMOTIONS, Utterances
+from msa_lib.data.splits import Splits
+from msa_lib.errors import DataError, SettingError
+from msa_lib.models.aobert.aobert import AOBERT, AOBERTSettings
+from msa_lib.models.word_bag import WordBag, WordBagSettings
+from msa_lib.papers.multimodal.suiting import all_have_words, shared_modalities, those_that_run
+from msa_lib.training.recipe import ScheduledRecipe
+from msa_lib.training.task import Variant
+
+
+def fine_tuned(*, rate: float, epochs: int, encoder: str = "bert-base-uncased") -> Variant:
+    recipe = ScheduledRecipe(
+        learning_rate=5e-4,  # for the parts that start from nothing
+        learning_rates={"encoder": rate},
+        weight_decay=0.01,
+        batch_size=16,
+        epochs=epochs,
+        patience=epochs,
+        mixed_precision=True,
+    )
+    return Variant(AOBERT, AOBERTSettings(encoder), recipe)
+
+
+_MAIN = fine_tuned(rate=4e-5, epochs=2)
+
+# Each changes one setting of the main model.
+ABLATIONS = {
+    "aobert-without-t": _MAIN.with_settings(modalities="va"),
+    "aobert-without-v": _MAIN.with_settings(modalities="ta"),
+    "aobert-without-a": _MAIN.with_settings(modalities="tv"),
+    "aobert-no-mmlm": _MAIN.with_settings(mmlm=False),
+    "aobert-no-ap": _MAIN.with_settings(true_share=1.0),
+    "aobert-true-0.3": _MAIN.with_settings(true_share=0.3),
+    "aobert-true-0.7": _MAIN.with_settings(true_share=0.7),
+    "aobert-no-attention": _MAIN.with_settings(head="plain"),
+    "aobert-early": _MAIN.with_settings(gate="early"),
+    "aobert-late": _MAIN.with_settings(head="late"),
+}
+VARIANTS = {
+    "words-linear": Variant(WordBag, WordBagSettings()),
+    "bert-text": _MAIN.with_settings(modalities="t", mmlm=False),
+    "aobert": _MAIN,
+    "aobert-large": fine_tuned(rate=2e-5, epochs=3, encoder="bert-large-uncased"),
+    **ABLATIONS,
+}
+_ABOUT_FEATURES = [
+    name for name in ABLATIONS if name not in ("aobert-no-mmlm", "aobert-no-attention")
+]
+
+
+def suited_to(
+    splits: Splits[Utterances], variants: Mapping[str, Variant], encoder: str | None = None
+) -> dict[str, Variant]:
+    """Each has the inputs that the data allows. An ablation that changes nothing is left out."""
+    present = shared_modalities(splits)
+
+    def suit(name: str, variant: Variant) -> Variant | None:
+        removes_absent = name.startswith("aobert-without-") and name[-1] not in present
+        if (
+            not all_have_words(splits)
+            or removes_absent
+            or (name in _ABOUT_FEATURES and present == "t")
+        ):
+            return None
+        kept = "".join(letter for letter in variant.settings.modalities if letter in present)
+        return variant.with_settings(modalities=kept, encoder=encoder or variant.settings.encoder)
+
+    return those_that_run(splits, variants, suit)
+
+
+def with_emotion(splits: Splits[Utterances], emotion: str) -> Splits[Utterances]:
+    """Labelled by whether one of MOSEI's emotions is there at all."""
+    if emotion not in EMOTIONS:
+        raise SettingError(f"emotion must be one of {', '.join(EMOTIONS)}, not {emotion!r}.")
+    index, parts = EMOTIONS.index(emotion), splits.by_name()
+    if not all(row.emotions for part in parts.values() for row in part.rows):
+        raise DataError(
+            "This data has no emotions. MOSEI's .csd labels and MultiBench's pickle do."
+        )
+    names = (f"not {emotion}", emotion)
+    relabelled = {
+        name: part.with_rows(
+            r._replace(label=names[r.emotions[index] > 0], score=float("nan")) for r in part.rows
+        )
+        for name, part in parts.items()
+    }
+    return Splits(**relabelled, notes=splits.notes)
