@@ -11,6 +11,8 @@ from msa_lib.papers.absa import PAPER as ABSA
 from msa_lib.papers.absa.induction import Inducer
 from msa_lib.papers.absa.task import AspectTask
 from msa_lib.papers.absa.variants import with_encoder
+from msa_lib.papers.aobert import variants as aobert_variants
+from msa_lib.papers.aobert.task import PieceTask
 from msa_lib.papers.bclstm import PAPER as BCLSTM
 from msa_lib.papers.bclstm.task import VideoTask
 from msa_lib.papers.bclstm.variants import suited_to
@@ -18,13 +20,15 @@ from msa_lib.papers.ket import PAPER as KET
 from msa_lib.papers.ket.knowledge import load_knowledge
 from msa_lib.papers.ket.task import DialogueTask
 from msa_lib.papers.ket.variants import with_parameters
+from msa_lib.papers.mctn import PAPER as MCTN
+from msa_lib.papers.mctn.task import StreamTask
 from msa_lib.papers.rntn.variants import SEVEN, VARIANTS
 from msa_lib.training.device import choose_device, to_device
 from msa_lib.training.grid import fit_one
 from msa_lib.training.loop import Trainer
 from msa_lib.training.predicting import probabilities
 from msa_lib.training.recipe import Recipe
-from tests.helpers import CPU, assert_same_weights
+from tests.helpers import CPU, assert_same_weights, word_aligned
 from tests.test_aspect_models import NETWORKS
 from tests.test_recursive import gradients
 from tests.test_training import Greedy, fit_line
@@ -125,3 +129,18 @@ def test_a_video_model_learns_on_the_gpu_and_opens_on_a_cpu(name, tmp_path):
     fit.save(tmp_path)
     on_cpu = msa_lib.load(tmp_path).predict(splits.test).filter(like="p_")
     np.testing.assert_allclose(on_cpu, fit.model().probabilities(splits.test), atol=1e-2)
+
+
+@pytest.mark.parametrize("name", ["mctn", "mctn-g-tv-a", "ef-lstm", "tfn", "lmf", "mfn", "aobert"])
+def test_an_utterance_model_trains_on_the_gpu_and_opens_on_a_cpu(tiny_encoder, name, tmp_path):
+    splits = word_aligned(load_dataset("sample", "utterances"))
+    variants = MCTN.variants_for("sample")
+    variants |= aobert_variants.suited_to(splits, aobert_variants.VARIANTS, tiny_encoder)
+    task = (PieceTask if name == "aobert" else StreamTask)(splits.train, splits.validation)
+    fit = fit_one(task, name, variants[name].with_recipe(epochs=8, patience=8), 0, CUDA)
+    assert fit.history.epochs[-1]["loss"] < fit.history.epochs[0]["loss"]
+    fit.save(tmp_path)
+    found = (
+        msa_lib.load(tmp_path, device).predict(splits.test)["score"] for device in ("cuda", "cpu")
+    )
+    np.testing.assert_allclose(*found, atol=2e-2)

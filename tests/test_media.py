@@ -96,6 +96,13 @@ def test_memory_does_not_hold_a_videos_sound_or_features(tmp_path):
     assert peak < 20e6
 
 
+def test_a_file_that_is_cut_short_is_not_taken_for_a_short_one(tmp_path):
+    path = write_clip(tmp_path / "a.mkv", tone(20))
+    path.write_bytes(path.read_bytes()[: path.stat().st_size // 2])
+    with pytest.raises(DataError, match=r"a.mkv is cut short, at \d+ of 20 s"):
+        spans_in(path)
+
+
 def test_a_playlist_named_like_a_video_opens_no_other_file(tmp_path):
     write_clip(tmp_path / "other.wav", tone(1))
     (tmp_path / "a.avi").write_text("ffconcat version 1.0\nfile other.wav\n")
@@ -137,6 +144,9 @@ def test_odd_clips_are_handled_and_a_corrupt_one_loses_nothing(tmp_path, monkeyp
     assert np.isnan(found.per_utterance("visual")).any(axis=1).tolist() == [True, True, False]
     assert found.is_per_word("audio")
 
+    extract(source / "mute.mp4", tmp_path / "mute", whisper=WHISPER)
+    assert read_for_prediction(tmp_path / "mute").per_utterance("visual").shape == (1, 768)
+
     # Labels and columns that the user adds outlive a second run, which repeats no work.
     table = pd.read_csv(out / "utterances.csv").assign(label=["-1.5", "", "2"], note="=1+1")
     table.to_csv(out / "utterances.csv", sep=";", index=False)
@@ -159,6 +169,13 @@ def test_segments_that_do_not_fit_are_refused(tmp_path, row, message):
     write_clip(tmp_path / "a.wav", tone(1))
     (tmp_path / "segments.csv").write_text(f"video_id,start,end\n{row}\n")
     with pytest.raises(DataError, match=message):
+        extract(tmp_path, tmp_path / "out")
+
+
+def test_a_table_that_cannot_be_read_is_not_passed_over(tmp_path):
+    write_clip(tmp_path / "a.wav", tone(1))
+    (tmp_path / "labels.csv").write_text("file,label\na.wav,positive\n")
+    with pytest.raises(DataError, match=r"labels\.csv is no CSV table with a column video_id"):
         extract(tmp_path, tmp_path / "out")
 
 

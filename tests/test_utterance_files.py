@@ -101,7 +101,7 @@ def test_cut_splits_keep_speakers_apart_and_say_when_they_cannot(tmp_path):
     assert sum(map(len, people)) == len(set.union(*people)) == 25
     alone = table(tmp_path, pd.read_csv(SAMPLE).assign(speaker="Me").to_csv(index=False))
     assert [len(split.videos) for split in alone.by_name().values()] == [18, 6, 6]
-    assert "1 speakers are in both train and test." in alone.notes
+    assert "train and test share 1 speakers." in alone.notes
 
 
 @given(
@@ -180,7 +180,7 @@ def test_mag_bert_whole_and_in_parts(tmp_path):
     whole = load_dataset(dump(tmp_path / "mosi.pkl", {"train": items, "val": items, "test": items}))
     assert (whole.train.rows[0].id, whole.train.texts) == ("v_1", ["very good"])
     np.testing.assert_allclose(steps_of(whole.train, "audio")[0], audio, rtol=1e-6)
-    assert "1 ids, such as v_1, are in both train and test." in whole.notes
+    assert "train and test share 1 videos, such as v." in whole.notes
     (tmp_path / "parts").mkdir()
     for name in ("train", "dev", "test"):
         dump(

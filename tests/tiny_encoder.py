@@ -8,7 +8,7 @@ from msa_lib.data.datasets import load_dataset
 SPECIAL = {"bos_token": "<s>", "pad_token": "<pad>", "eos_token": "</s>", "mask_token": "<mask>"}
 
 
-def make_encoder(folder, model_type="roberta", seed=0):
+def make_encoder(folder, model_type="roberta", seed=0, **settings):
     import transformers
 
     tokenizer = Tokenizer(models.BPE())
@@ -36,6 +36,7 @@ def make_encoder(folder, model_type="roberta", seed=0):
         max_position_embeddings=82,
         pad_token_id=1,
         initializer_range=0.3,
+        **settings,
     )
     torch.manual_seed(seed)
     transformers.AutoModel.from_config(config).save_pretrained(folder)

@@ -2,13 +2,14 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import lru_cache
 from pathlib import Path
 from typing import IO, Any
 
 import av
 import numpy as np
 
-from msa_lib.errors import DataError
+from msa_lib.media.files import MediaError
 
 RATE = 16_000
 MAX_SECONDS = 12 * 3600
@@ -25,11 +26,17 @@ def opened(path: Path) -> Iterator[Any]:
             path.open("rb") as file,
             av.open(file, "r", options={"protocol_whitelist": "none"}) as media,
         ):
-            if (media.duration or 0) / av.time_base > MAX_SECONDS:
-                raise DataError(f"{path} is over the limit of {MAX_SECONDS // 3600} hours.")
+            _check_length(path, (media.duration or 0) / av.time_base)
             yield media
-    except av.FFmpegError as error:
-        raise DataError(f"{path} is damaged, or is no video or sound: {error.strerror}.") from error
+    except (av.FFmpegError, PermissionError) as error:
+        raise MediaError(
+            f"{path} is damaged, or is no video or sound: {error.strerror}."
+        ) from error
+
+
+def _check_length(path: Path, seconds: float) -> None:
+    if seconds > MAX_SECONDS:
+        raise MediaError(f"{path} is over the limit of {MAX_SECONDS // 3600} hours.")
 
 
 def _origin(media: Any) -> float:
@@ -37,31 +44,38 @@ def _origin(media: Any) -> float:
 
 
 class Sound:
-    """Mono samples, decoded into `spool`. A file with no sound has none."""
+    """Mono samples, decoded into `spool`. A file with no sound has none.
+
+    `length` is the file's in seconds, to the end of its sound or its pictures.
+    """
 
     def __init__(self, path: Path, spool: IO[bytes]) -> None:
-        self.spool, self.samples = spool, 0
+        self.spool, self.samples, self.length = spool, 0, 0.0
+        self._resampler = lru_cache(1)(lambda *format: av.AudioResampler("s16", "mono", RATE))
         with opened(path) as media:
-            self.stated_seconds = (media.duration or 0) / av.time_base
-            for stream in media.streams.audio[:1]:
-                self._decode(media, stream, path)
-                stated = float((stream.duration or 0) * stream.time_base)
-                if self.seconds < 0.9 * stated - 1:
-                    raise DataError(
-                        f"{path} is cut short, at {self.seconds:.0f} of {stated:.0f} s."
-                    )
+            for packet in media.demux():
+                if packet.pts is not None:
+                    end = (packet.pts + (packet.duration or 0)) * packet.time_base
+                    self.length = max(self.length, float(end) - _origin(media))
+                    _check_length(path, self.length)
+                if packet.stream in media.streams.audio[:1]:
+                    for frame in packet.decode():
+                        self._add(frame, _origin(media))
+            self.length, stated = (
+                max(self.length, self.seconds),
+                (media.duration or 0) / av.time_base,
+            )
+        if self.length < 0.9 * stated - 1:
+            raise MediaError(f"{path} is cut short, at {self.length:.0f} of {stated:.0f} s.")
 
-    def _decode(self, media: Any, stream: Any, path: Path) -> None:
-        resampler = av.AudioResampler("s16", "mono", RATE)
-        for frame in media.decode(stream):
-            time = self.seconds if frame.time is None else frame.time - _origin(media)
-            if time > MAX_SECONDS:
-                raise DataError(f"{path} is over the limit of {MAX_SECONDS // 3600} hours.")
-            if time > self.seconds + _GAP:
-                self.samples = round(time * RATE)
-                self.spool.seek(2 * self.samples)  # what is skipped reads as zeros
-            for part in resampler.resample(frame):
-                self.samples += self.spool.write(part.to_ndarray().tobytes()) // 2
+    def _add(self, frame: Any, origin: float) -> None:
+        if frame.time is not None and frame.time - origin > self.seconds + _GAP:
+            self.samples = round((frame.time - origin) * RATE)
+            self.spool.seek(2 * self.samples)  # what is skipped reads as zeros
+        # The format can change within a file, and a resampler serves only one.
+        resampler = self._resampler(frame.format.name, frame.layout.name, frame.sample_rate)
+        for part in resampler.resample(frame):
+            self.samples += self.spool.write(part.to_ndarray().tobytes()) // 2
 
     @property
     def seconds(self) -> float:

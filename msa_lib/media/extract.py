@@ -9,10 +9,15 @@ from pathlib import Path
 import numpy as np
 
 from msa_lib.data.multimodal import stored
-from msa_lib.data.multimodal.reading import files_in
 from msa_lib.errors import DataError, MsaError
-from msa_lib.media.files import IMAGE_ENCODER, WHISPER, media_files
-from msa_lib.media.segments import Segment, read_segments, tables_in, write_segments
+from msa_lib.media.files import IMAGE_ENCODER, WHISPER, MediaError, media_files
+from msa_lib.media.segments import (
+    Segment,
+    read_segments,
+    tables_in,
+    with_later_cells,
+    write_segments,
+)
 from msa_lib.progress import progress_bar
 from msa_lib.training.device import choose_device
 
@@ -66,9 +71,7 @@ class Extractor:
         done = []
         with tempfile.TemporaryFile() as spool, opened(path) as media:
             sound, pictures = Sound(path, spool), Pictures(media)
-            segments = _within(
-                path, asked or _at_pauses(sound), max(sound.seconds, sound.stated_seconds)
-            )
+            segments = _within(path, asked or _at_pauses(sound), sound.length)
             with progress_bar(path.name, len(segments)) as bar:
                 for segment in segments:
                     samples = sound.between(segment.start, segment.end)
@@ -91,7 +94,7 @@ class Extractor:
 
 def _at_pauses(sound: Sound) -> list[Segment]:
     """With nothing to hear, into equal pieces."""
-    length = max(sound.seconds, sound.stated_seconds)
+    length = sound.length
     edges = np.linspace(0, length, math.ceil(length / LONGEST) + 1).round(2).tolist()
     spans = spoken_spans(sound) or pairwise(edges)
     return [Segment(clip, start, end) for clip, (start, end) in enumerate(spans, start=1)]
@@ -99,15 +102,15 @@ def _at_pauses(sound: Sound) -> list[Segment]:
 
 def _within(path: Path, segments: list[Segment], length: float) -> list[Segment]:
     if not segments or length < 1 / RATE:
-        raise DataError(f"{path} has no sound, and no pictures of a known length.")
+        raise MediaError(f"{path} has no sound and no pictures.")
     fitted = [s._replace(end=round(length, 2)) if math.isinf(s.end) else s for s in segments]
     for clip, start, end, *_ in fitted:
         if start >= min(length, end) or end > length + _OVERRUN:
-            raise DataError(
+            raise MediaError(
                 f"{path} lasts {length:.1f} s, but clip {clip} is {start:g} to {end:g} s."
             )
         if end - start > MAX_SEGMENT_SECONDS:
-            raise DataError(f"{path}: clip {clip} is over the limit of {MAX_SEGMENT_SECONDS} s.")
+            raise MediaError(f"{path}: clip {clip} is over the limit of {MAX_SEGMENT_SECONDS} s.")
     return fitted
 
 
@@ -126,13 +129,7 @@ def extract(
     Where no table is given, the one in `out` is gone on from, with the labels put into it.
     """
     files, result = media_files(source), out / stored.TABLE
-    tables = (
-        [table]
-        if table
-        else [path for path in tables_in(source) if path.resolve() != result.resolve()]
-    )
-    if table and table.is_dir():
-        tables = [file for file in files_in(table).values() if file.suffix.lower() == ".csv"]
+    tables = [table] if table and not table.is_dir() else tables_in(table or source, result)
     done = read_segments([result]) if result.exists() else {}
     names = {path.name: video for video, path in files.items()}
     asked = {names.get(name, name): rows for name, rows in read_segments(tables).items()}
@@ -142,16 +139,14 @@ def extract(
         )
     extractor, failures = Extractor(whisper, language, image_encoder, device), []
     for video in asked or files:
-        segments = (
-            _with_later_cells(asked[video], done.get(video, [])) if asked else done.get(video)
-        )
+        segments = with_later_cells(asked[video], done.get(video, [])) if asked else done.get(video)
         try:
-            done[video] = extractor.video(files[video], segments, stored.features_file(out, video))
-        except DataError as error:
-            if str(files[video]) not in str(error):  # a model that cannot be had stops them all
-                raise
+            made = extractor.video(files[video], segments, stored.features_file(out, video))
+        except MediaError as error:
             failures.append(str(error))
-        else:
+            continue
+        if made != done.get(video):
+            done[video] = made
             write_segments(result, done)
     if failures:
         raise DataError("\n".join([*failures, f"Finished and kept in {out}: {len(done)} videos."]))
@@ -160,15 +155,3 @@ def extract(
         for video in files
         if asked and video not in asked
     ]
-
-
-def _with_later_cells(asked: list[Segment], done: list[Segment]) -> list[Segment]:
-    """What was typed into the output's table stays, where the given table has nothing."""
-    earlier = {(each.clip, each.start): each for each in done}
-    merged = []
-    for each in asked:
-        if (old := earlier.get((each.clip, each.start))) and each.end in (old.end, math.inf):
-            filled = {name: cell for name, cell in each.others.items() if cell}
-            each = old._replace(text=each.text or old.text, others={**old.others, **filled})
-        merged.append(each)
-    return merged

@@ -10,6 +10,10 @@ _VIDEO = (".mp4", ".m4v", ".mov", ".mkv", ".webm", ".avi", ".flv", ".wmv", ".mpg
 _SOUND = (".wav", ".mp3", ".m4a", ".flac", ".ogg", ".opus", ".aac")
 
 
+class MediaError(DataError):
+    """A fault of one file, which need not stop the others."""
+
+
 def is_media(path: Path) -> bool:
     return path.suffix.lower() in (*_VIDEO, *_SOUND) and path.is_file()
 

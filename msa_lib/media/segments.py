@@ -25,9 +25,16 @@ class Segment(NamedTuple):
     others: Mapping[str, str] = {}  # the label, and any other cells of its row
 
 
-def tables_in(source: Path) -> list[Path]:
+def tables_in(source: Path, but: Path) -> list[Path]:
     """Those that lie beside the videos: one table of segments, or MOUD's transcripts."""
-    found = [f for f in files_in(source).values() if table.header_of(f)] if source.is_dir() else []
+    files = list(files_in(source).values()) if source.is_dir() else []
+    files = [file for file in files if file.resolve() != but.resolve()]
+    found = [file for file in files if table.header_of(file)]
+    # Passing over a table would throw away its labels and times.
+    if not found and (
+        others := [f for f in files if f.suffix.lower() in (".csv", ".tsv", ".xlsx")]
+    ):
+        raise DataError(f"{others[0]} is no CSV table with a column video_id. Mend it, or move it.")
     if len(found) > 1 and not all(map(table.is_moud, found)):
         raise DataError(f"{found[0]} and {found[1]} both list segments. Name one with --table.")
     return found
@@ -77,3 +84,15 @@ def write_segments(path: Path, videos: Mapping[str, list[Segment]]) -> None:
         writer = csv.writer(file)
         writer.writerow(map(guarded, columns))
         writer.writerows([guarded(str(row.get(name, ""))) for name in columns] for row in rows)
+
+
+def with_later_cells(asked: list[Segment], done: list[Segment]) -> list[Segment]:
+    """What was typed into the output's table stays, where the given table has nothing."""
+    earlier = {(each.clip, each.start): each for each in done}
+    merged = []
+    for each in asked:
+        if (old := earlier.get((each.clip, each.start))) and each.end in (old.end, math.inf):
+            filled = {name: cell for name, cell in each.others.items() if cell}
+            each = old._replace(text=each.text or old.text, others={**old.others, **filled})
+        merged.append(each)
+    return merged

@@ -104,10 +104,10 @@ def _widths(split: Utterances) -> dict[tuple[str, str], tuple[int, ...]]:
 
 def _warnings(splits: Mapping[str, Utterances]) -> Iterator[str]:
     for (first, a), (second, b) in combinations(splits.items(), 2):
-        if shared := {row.id for row in a.rows} & {row.id for row in b.rows}:
-            yield f"{len(shared):,} ids, such as {min(shared)}, are in both {first} and {second}."
+        if shared := {row.video for row in a.rows} & {row.video for row in b.rows}:
+            yield f"{first} and {second} share {len(shared):,} videos, such as {min(shared)}."
         if people := {row.speaker for row in a.rows} & {row.speaker for row in b.rows} - {""}:
-            yield f"{len(people):,} speakers are in both {first} and {second}."
+            yield f"{first} and {second} share {len(people):,} speakers."
     for name in sorted({*splits["train"].vectors, *splits["train"].sequences}):
         arrays = [split.per_step(name).values for split in splits.values()]
         if missing := sum(int(np.isnan(array).sum()) for array in arrays):

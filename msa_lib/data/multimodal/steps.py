@@ -27,7 +27,8 @@ class Steps(NamedTuple):
                 raise DataError("The model reads words, and this data has none.")
             words = [text.lower().split() for text in utterances.texts]
             distinct, ids = np.unique([w for each in words for w in each], return_inverse=True)
-            table, counts = _word_table(tuple(distinct.tolist()), vectors), list(map(len, words))
+            table = _word_table(tuple(distinct.tolist()), vectors, *vectors_fingerprint(vectors))
+            counts = list(map(len, words))
         else:
             sequences = utterances.per_step(modality)
             table, counts = sequences.values, sequences.counts.tolist()
@@ -51,7 +52,7 @@ class Steps(NamedTuple):
 
 
 @lru_cache(maxsize=4)
-def _word_table(words: tuple[str, ...], source: str) -> np.ndarray:
+def _word_table(words: tuple[str, ...], source: str, *version: str) -> np.ndarray:
     """A word is the mean of its parts: "didn't," of "did" and "n't"."""
     parts = [[p for p in words_of(word) if p[-1].isalnum()] or [word] for word in words]
     distinct = sorted({part for each in parts for part in each})

@@ -23,7 +23,7 @@ from msa_lib.data.tables import (
     unguarded,
     whole_number,
 )
-from msa_lib.data.text_files import read_text
+from msa_lib.data.text_files import SPLIT_NAMES, read_text
 from msa_lib.data.words import tidy
 from msa_lib.errors import DataError
 
@@ -122,7 +122,11 @@ def by_split(utterances: Utterances, splits: Sequence[str], fault: str = "has no
     if not any(splits):
         return Found({"train": utterances})
     names = np.array(splits)
-    found = {name: utterances.take(np.flatnonzero(names == name)) for name in set(splits) - {""}}
+    found = {
+        name: utterances.take(np.flatnonzero(names == name))
+        for name in SPLIT_NAMES
+        if name in splits
+    }
     left = [utterances.rows[index].id for index in np.flatnonzero(names == "")]
     note = (
         f"{len(left):,} utterances were left out, such as {left[0]}, which {fault}." if left else ""

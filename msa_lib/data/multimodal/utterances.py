@@ -57,8 +57,9 @@ class Sequences:
 
     @classmethod
     def of(cls, arrays: Sequence[Any]) -> Sequences:
-        filled = [features(array) for array in arrays if len(array)]
-        values = np.concatenate(filled) if filled else np.empty((0, 0), np.float32)
+        filled = [array for array in arrays if len(array)]
+        width = np.shape(arrays[0])[-1] if len(arrays) else 0
+        values = features(np.concatenate(filled) if filled else np.empty((0, width)))
         return cls(values, np.array([len(array) for array in arrays], dtype=np.int64))
 
     @cached_property
@@ -254,14 +255,16 @@ class Utterances:
 
 
 def joined(parts: Sequence[Utterances]) -> Utterances:
-    """Of parts that have the same streams."""
+    """With the streams that all the parts have."""
     first = parts[0]
+    vectors = [name for name in first.vectors if all(name in p.vectors for p in parts)]
+    steps = [name for name in first.sequences if all(name in p.sequences for p in parts)]
     return Utterances(
         tuple(row for part in parts for row in part.rows),
-        {name: np.concatenate([part.vectors[name] for part in parts]) for name in first.vectors},
+        {name: np.concatenate([part.vectors[name] for part in parts]) for name in vectors},
         {
-            name: Sequences.of([steps for part in parts for steps in part.sequences[name].split()])
-            for name in first.sequences
+            name: Sequences.of([x for part in parts for x in part.sequences[name].split()])
+            for name in steps
         },
         None if first.faces is None else np.concatenate([np.asarray(p.faces) for p in parts]),
     )

@@ -59,7 +59,7 @@ class Exam:
         videos = Groups(self.test.video_of, len(self.test.videos))
         for (name, _), answer in answers.items():
             measures = self._measures(answer["clean"])
-            for harm in answer.keys() & HARMS.keys():
+            for harm in filter(answer.__contains__, HARMS):
                 measures[harm] = self.goal.measures(self.test, answer[harm])["own_accuracy"]
             if "dropped" in answer:
                 moved = np.any([answer[harm] != answer["clean"] for harm in HARMS], axis=0)
