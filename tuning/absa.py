@@ -58,5 +58,4 @@ def run(trial):
 
 
 if __name__ == "__main__":
-    workers, *names = sys.argv[1:]
-    search(LOG, {k: v for k, v in searches().items() if k in names or not names}, run, int(workers))
+    search(LOG, searches(), run, *sys.argv[1:])

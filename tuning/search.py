@@ -25,18 +25,22 @@ def validation_metrics(task, variant, device, seeds=1):
             except TrainingError:
                 return None
             found.append(history.best | {"epoch": history.best_epoch})
-    return {name: round(float(np.mean([f[name] for f in found])), 2) for name in found[0]}
+    return {name: round(float(np.mean([f[name] for f in found])), 4) for name in found[0]}
 
 
-def search(log_file, searches, run, workers):
-    """`searches` has a maker and its options for each model; `run` adds "validation" to a trial."""
+def search(log_file, searches, run, workers, *names):
+    """`searches` has a maker and its options for each model; `run` adds "validation" to a trial.
+
+    With `names`, only those models are searched.
+    """
+    workers = int(workers)
     log = json.loads(log_file.read_text()) if log_file.exists() else []
     done = [(trial["model"], trial["options"]) for trial in log]
     waiting = [
         {"model": name, "options": options}
         for name, (_, trials) in searches.items()
         for options in trials
-        if (name, options) not in done
+        if (name, options) not in done and (name in names or not names)
     ]
     threads = max(torch.get_num_threads() // workers, 1)
     with get_context("spawn").Pool(workers, torch.set_num_threads, [threads]) as pool:

@@ -4,6 +4,7 @@ import base64
 import inspect
 import io
 import textwrap
+from collections.abc import Iterable
 from typing import Any
 
 import matplotlib as mpl
@@ -36,6 +37,11 @@ def book_style() -> Any:
 def say(text: str) -> None:
     """Prose with computed numbers. Users' text belongs in a table, which escapes it."""
     display(Markdown(textwrap.dedent(text).strip()))
+
+
+def show_notes(notes: Iterable[str]) -> None:
+    for note in notes:
+        print(textwrap.fill(note, 76, subsequent_indent="  "))
 
 
 def show_source(*objects: Any) -> None:
