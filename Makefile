@@ -51,6 +51,7 @@ bench: english
 	$(BIN)/python -m benchmarks.absa
 	$(BIN)/python -m benchmarks.masking
 	$(BIN)/python -m benchmarks.ket
+	$(BIN)/python -m benchmarks.ket memory
 	$(BIN)/python -m benchmarks.bclstm
 	$(BIN)/python -m benchmarks.extract
 	$(BIN)/python -m benchmarks.mctn

@@ -1,6 +1,11 @@
-"""An epoch of KET on MELD against the dense form: `python -m benchmarks.ket`."""
+"""An epoch of KET on MELD against the dense form: `python -m benchmarks.ket`.
+
+With `memory`, it gives the peak of an epoch on DailyDialog, loading and validation included.
+"""
 
 import math
+import resource
+import sys
 
 import numpy as np
 import torch
@@ -24,7 +29,9 @@ DENSE_STEPS = 3  # all have one shape, so these are scaled to an epoch
 def our_epoch(task):
     trainer = Trainer(task.seeded_model(VARIANT, 0), VARIANT.recipe, torch.device("cpu"))
     batcher = task.batcher(VARIANT)
-    return seconds(lambda: trainer.train_epoch(batcher, 0, 0))
+    elapsed = seconds(lambda: trainer.train_epoch(batcher, 0, 0))
+    task.validate(trainer.scored)
+    return elapsed
 
 
 def dense_epoch(task):
@@ -47,9 +54,17 @@ def dense_epoch(task):
     return elapsed * math.ceil(len(labels) / size) / DENSE_STEPS
 
 
+def task_on(name):
+    splits = load_dataset(name)
+    return DialogueTask(splits.train, splits.validation, load_knowledge(name, splits.train))
+
+
 if __name__ == "__main__":
-    splits = load_dataset("meld")
-    task = DialogueTask(splits.train, splits.validation, load_knowledge("meld", splits.train))
-    ours, dense = our_epoch(task), dense_epoch(task)
     print(hardware(), "torch", torch.__version__)
-    print(f"an epoch on MELD: {ours:.1f} s; dense: {dense:.0f} s; {dense / ours:.0f}x")
+    if sys.argv[1:] == ["memory"]:
+        our_epoch(task_on("dailydialog"))
+        print(f"DailyDialog: {resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1e6:.2f} GB")
+    else:
+        task = task_on("meld")
+        ours, dense = our_epoch(task), dense_epoch(task)
+        print(f"an epoch on MELD: {ours:.1f} s; dense: {dense:.0f} s; {dense / ours:.0f}x")

@@ -4,6 +4,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+import spacy
 
 from msa_lib.data import english
 from msa_lib.data.catalogue import CATALOGUE
@@ -90,6 +91,9 @@ def test_the_parser_and_glove_read_our_words():
     bad, awful, soup = map(english.glove, ["Bad", "awful", "soup"])
     assert bad @ awful > bad @ soup
     assert not english.glove("qqzzqqzzqq").any()
+    vocabulary = spacy.load(english.MODEL).vocab
+    for word in [*words, "PERSON", "id", "NASA", "café"]:
+        assert np.array_equal(english.glove(word), vocabulary.get_vector(word.lower()))
 
 
 @pytest.mark.parametrize(

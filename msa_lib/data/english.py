@@ -2,12 +2,14 @@
 
 import zlib
 from collections.abc import Sequence
-from functools import cache
+from functools import cache, lru_cache
 from importlib.metadata import distributions
 from importlib.util import find_spec
+from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
+import pandas as pd
 
 from msa_lib.errors import DataError
 
@@ -31,17 +33,34 @@ def installed_version() -> list[str]:
     return [found.version for found in distributions(name=MODEL)]
 
 
-@cache
-def _model() -> Any:
-    try:
-        import spacy
-
-        return spacy.load(MODEL, exclude=["tagger", "attribute_ruler", "lemmatizer", "ner"])
-    except (ImportError, OSError) as error:
+def _folder() -> Path:
+    package = find_spec(MODEL)
+    if not (package and package.origin and is_installed()):
         raise DataError(
             f"Parser trees and GloVe vectors need spaCy and its model {MODEL}. In a clone, run "
             f"`make english`; elsewhere, `pip install spacy && python -m spacy download {MODEL}`."
-        ) from error
+        )
+    return next(Path(package.origin).parent.glob(f"{MODEL}-*"))
+
+
+@cache
+def _model() -> Any:
+    folder = _folder()
+    import spacy
+
+    return spacy.load(folder, exclude=["tagger", "attribute_ruler", "lemmatizer", "ner"])
+
+
+@cache
+def _vector_index() -> tuple[Path, pd.Series, int]:
+    """The table's file, each word's row by its hash, and where the rows start."""
+    folder = _folder() / "vocab"
+    import srsly  # comes with spaCy
+
+    start = np.load(folder / "vectors", mmap_mode="r").offset
+    rows = srsly.read_msgpack(folder / "key2row")
+    hashes = np.fromiter(rows, np.uint64)
+    return folder / "vectors", pd.Series(np.fromiter(rows.values(), np.int64), hashes), start
 
 
 def parse(sentences: Sequence[Sequence[str]]) -> list[Dependencies]:
@@ -55,10 +74,19 @@ def parse(sentences: Sequence[Sequence[str]]) -> list[Dependencies]:
     ]
 
 
+@lru_cache(maxsize=50_000)
 def glove(word: str) -> np.ndarray:
-    """Zeros for a word that GloVe lacks, in lower case and as written."""
-    vocabulary = _model().vocab
-    return vocabulary.get_vector(word.lower() if vocabulary.has_vector(word.lower()) else word)
+    """Zeros for a word that GloVe lacks, in lower case and as written.
+
+    It is read from the file: loading the model would take 700 MB, and several seconds.
+    """
+    table, rows, start = _vector_index()
+    from spacy.strings import get_string_id
+
+    for form in (word.lower(), word):
+        if (row := rows.get(np.uint64(get_string_id(form)))) is not None:
+            return np.fromfile(table, "<f4", VECTOR_SIZE, offset=start + 4 * VECTOR_SIZE * row)
+    return np.zeros(VECTOR_SIZE, np.float32)
 
 
 def random_vector(word: str) -> np.ndarray:

@@ -108,7 +108,8 @@ class KET(TurnModel):
         self.knowledge = None
         if settings.attention:
             self.knowledge = ATTENTIONS[settings.attention](vectors, graph, settings.mix)
-        self.W = Linear(2 * d if self.knowledge else d, d)
+        # Its input has a new shape at each step, and oneDNN would keep a kernel for each.
+        self.W = nn.Linear(2 * d if self.knowledge else d, d)
         if settings.context:
             self.turns_back = nn.Parameter(0.1 * torch.randn(settings.context, d))
             self.within_turns = Block(settings) if settings.hierarchical else None
