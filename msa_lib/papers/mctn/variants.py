@@ -1,4 +1,4 @@
-"""The rows of the chapter's tables. Their values are starting points, and have not been tuned."""
+"""The rows of the chapter's tables. Their values won the search in `tuning/mctn.py`."""
 
 from collections.abc import Mapping
 from typing import Any
@@ -24,7 +24,7 @@ def network(architecture: type[nn.Module], *, rate: float, dropout: float) -> Va
     )
 
 
-_MAIN = network(MCTN, rate=3e-3, dropout=0.3)
+_MAIN = network(MCTN, rate=3e-3, dropout=0.1)
 
 
 def _form(form: Any, source: str, target: str, second: str = "") -> Variant:
@@ -32,10 +32,10 @@ def _form(form: Any, source: str, target: str, second: str = "") -> Variant:
 
 
 BASELINES = {
-    "ef-lstm": network(EFLSTM, rate=3e-3, dropout=0.3),
-    "tfn": network(TFN, rate=3e-3, dropout=0.3),
+    "ef-lstm": network(EFLSTM, rate=3e-3, dropout=0.5),
+    "tfn": network(TFN, rate=3e-3, dropout=0.5),
     "lmf": network(LMF, rate=3e-3, dropout=0.3),
-    "mfn": network(MFN, rate=3e-3, dropout=0.3),
+    "mfn": network(MFN, rate=3e-3, dropout=0.1),
 }
 _BIMODAL = {"a": "cycle", "b": "simple", "c": "both", "d": "double"}
 # After the paper's letter for the form come the source and the targets.
@@ -56,7 +56,7 @@ FORMS = {
     "mctn-i-t-av": _form("forked", "t", "av"),
 }
 VARIANTS = {
-    "words-linear": Variant(WordBag, WordBagSettings()),
+    "words-linear": Variant(WordBag, WordBagSettings(penalty=3.0**-3)),
     **BASELINES,
     "mctn-no-translation": _MAIN.with_settings(translation=0.0, cycle=0.0),
     "mctn": _MAIN,
