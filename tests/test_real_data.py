@@ -19,12 +19,17 @@ from msa_lib.evaluation.records import (
 )
 from msa_lib.evaluation.verdicts import judge
 from msa_lib.papers.absa.exam import Exam as AspectExam
+from msa_lib.papers.aobert import variants as aobert_variants
+from msa_lib.papers.aobert.task import PieceTask
 from msa_lib.papers.bclstm.exam import Exam as VideoExam
 from msa_lib.papers.bclstm.gallery import leak
 from msa_lib.papers.ket.exam import Exam as DialogueExam
+from msa_lib.papers.mctn import variants as mctn_variants
+from msa_lib.papers.mctn.task import StreamTask
 from msa_lib.papers.rntn import PAPER
 from msa_lib.papers.rntn.exam import Exam
-from tests.helpers import ROOT
+from msa_lib.training.grid import fit_one
+from tests.helpers import CPU, ROOT
 
 pytestmark = pytest.mark.slow
 
@@ -183,3 +188,22 @@ def test_porias_real_pickle_holds_the_audio_of_his_tables():
 
 def test_real_moud_transcripts():
     assert sum(load_dataset(in_mirror("moud_sample")).counts().values()) == 34
+
+
+@pytest.mark.parametrize(
+    ("dataset", "name"),
+    [("mosi-aligned-small", "mctn"), ("mosi-aligned-small", "aobert"), ("youtube", "mctn")],
+)
+def test_models_train_on_real_steps(tiny_encoder, dataset, name):
+    splits = load_dataset(dataset)
+    if name == "mctn":
+        kind, variants = StreamTask, mctn_variants.suited_to(splits, mctn_variants.VARIANTS)
+    else:
+        kind, variants = (
+            PieceTask,
+            aobert_variants.suited_to(splits, aobert_variants.VARIANTS, tiny_encoder),
+        )
+    task = kind(splits.train, splits.validation)
+    fit = fit_one(task, name, variants[name].with_recipe(epochs=8, patience=8), 0, CPU)
+    assert fit.history.epochs[-1]["loss"] < fit.history.epochs[0]["loss"]
+    assert np.isfinite(task.predict(fit.model(), splits.test)).all()

@@ -14,7 +14,7 @@ from sklearn.model_selection import ParameterGrid
 from msa_lib.data.datasets import load_dataset
 from msa_lib.models.word_bag import WordBag, WordBagSettings
 from msa_lib.papers.mctn.task import StreamTask
-from msa_lib.papers.mctn.variants import BASELINES, VARIANTS, network, suited_to
+from msa_lib.papers.mctn.variants import BASELINES, VARIANTS, control, network, suited_to
 from msa_lib.training.device import choose_device
 from msa_lib.training.task import Variant
 from tuning.search import search, validation_metrics
@@ -33,6 +33,7 @@ def searches():
     found = {
         name: (partial(network, VARIANTS[name].architecture), grid) for name in ("mctn", *BASELINES)
     }
+    found["mctn-no-translation"] = (control, grid)
     return found | {"words-linear": (bag, [{"penalty": 3.0**k} for k in range(-4, 5)])}
 
 

@@ -62,11 +62,13 @@ class AOBERT(nn.Module):
                 weight.mul_(encoder.table.std())
 
     def fusion_gate(self, X_T: Stream, letter: str, features: Stream) -> Stream:
-        """(rows, L, d), (rows, n, features) -> (rows, L + n, d), before LayerNorm."""
-        X = Stream(self.project[letter](self.scalers[letter](features.x)), features.mask)
+        """L and n steps -> (rows, L + n, d), before LayerNorm."""
+        scaled = self.scalers[letter](features.x)
+        X = Stream(self.project[letter](scaled), features.mask)
         if self.settings.gate == "early":
             return Stream(X_T.x + X.stretched(X_T.mask).x, X_T.mask)
-        joined = torch.cat([X_T.x + self.segments[0], X.x + self.segments[1]], dim=1)
+        text, other = self.segments
+        joined = torch.cat([X_T.x + text, X.x + other], dim=1)
         return Stream(joined, torch.cat([X_T.mask, X.mask], dim=1))
 
     def read(
@@ -91,15 +93,16 @@ class AOBERT(nn.Module):
         return Reading(Z.unflatten(0, starts.shape), H[len(lengths) :])
 
     def weights(self, Z: Tensor) -> Tensor:
-        """(inputs, rows, 1): the paper's self-attention, a number for each input."""
+        """(inputs, rows, 1): the paper's self-attention."""
         return self.weigh(torch.cat([Z, Z], dim=2))
 
     def predictions(self, Z: Tensor) -> Tensor:
-        """(k, rows, outputs). k is 1, but in late fusion each input predicts alone."""
-        Z = self.dropout(self.weights(Z) * Z if self.settings.head == "attention" else Z)
+        """(1, rows, outputs); in late fusion, one for each input."""
+        head = self.settings.head
+        Z = self.dropout(self.weights(Z) * Z if head == "attention" else Z)
         W = self.FC.weight.unflatten(1, (len(Z), -1))  # (outputs, inputs, d)
         each = torch.einsum("ird,oid->iro", Z, W)
-        joint = each if self.settings.head == "late" else each.sum(dim=0, keepdim=True)
+        joint = each if head == "late" else each.sum(dim=0, keepdim=True)
         return joint + self.FC.bias
 
     def forward(self, batch: PieceBatch) -> Tensor:

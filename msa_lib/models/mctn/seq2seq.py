@@ -10,7 +10,7 @@ from msa_lib.models.streams import Stream
 
 
 def attend(scores: Tensor, E: Stream) -> Tensor:
-    """(rows, n, 1) scores of E's steps -> (rows, d) their softmax-weighted sum."""
+    """(rows, n, 1) scores of E's steps -> (rows, d) their weighted sum."""
     weights = scores.masked_fill(~E.mask[..., None], -torch.inf).softmax(dim=1)
     return (weights * E.x).sum(dim=1)
 

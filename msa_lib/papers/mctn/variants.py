@@ -24,6 +24,10 @@ def network(architecture: type[nn.Module], *, rate: float, dropout: float) -> Va
     )
 
 
+def control(*, rate: float, dropout: float) -> Variant:
+    return network(MCTN, rate=rate, dropout=dropout).with_settings(translation=0.0, cycle=0.0)
+
+
 _MAIN = network(MCTN, rate=3e-3, dropout=0.1)
 
 
@@ -58,7 +62,7 @@ FORMS = {
 VARIANTS = {
     "words-linear": Variant(WordBag, WordBagSettings(penalty=3.0**-3)),
     **BASELINES,
-    "mctn-no-translation": _MAIN.with_settings(translation=0.0, cycle=0.0),
+    "mctn-no-translation": control(rate=3e-3, dropout=0.1),
     "mctn": _MAIN,
     **FORMS,
 }
