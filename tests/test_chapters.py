@@ -106,7 +106,8 @@ def test_nbval_fails_a_broken_model(executed, tmp_path):
     library = broken_library(tmp_path, *faults[executed.stem])
     done = nbval(executed, PYTHONPATH=library)
     assert done.returncode == 1
-    assert "not close" in done.stdout
+    # MCTN's chapter prints that function before it runs it.
+    assert ("outputs differ" if executed.stem == "mctn" else "not close") in done.stdout
 
 
 @pytest.mark.slow

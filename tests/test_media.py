@@ -151,10 +151,13 @@ def test_odd_clips_are_handled_and_a_corrupt_one_loses_nothing(tmp_path, monkeyp
     table = pd.read_csv(out / "utterances.csv").assign(label=["-1.5", "", "2"], note="=1+1")
     table.to_csv(out / "utterances.csv", sep=";", index=False)
     (source / "broken.mp4").unlink()
-    monkeypatch.delattr(Extractor, "_extract")
+    with monkeypatch.context() as patched:
+        patched.delattr(Extractor, "_extract")
+        extract(source, out, whisper=WHISPER)
+    shutil.copy(source / "mute.mp4", source / "new.mp4")
     extract(source, out, whisper=WHISPER)
-    assert read_for_prediction(out).label_names == ["-1.5", "?", "2"]
-    assert set(pd.read_csv(out / "utterances.csv")["note"]) == {"'=1+1"}
+    assert read_for_prediction(out).label_names == ["-1.5", "?", "2", "?"]
+    assert pd.read_csv(out / "utterances.csv")["note"][0] == "'=1+1"
 
 
 @pytest.mark.parametrize(

@@ -1,7 +1,7 @@
 """spaCy's large English model, for its dependency parser and its GloVe vectors."""
 
 import zlib
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import cache, lru_cache
 from importlib.metadata import distributions
 from importlib.util import find_spec
@@ -95,4 +95,4 @@ def random_vector(word: str) -> np.ndarray:
     return rng.normal(0, 0.4, VECTOR_SIZE).astype(np.float32)
 
 
-VECTORS = {"glove": glove, "random": random_vector}
+VECTORS: dict[str, Callable[[str], np.ndarray]] = {"glove": glove, "random": random_vector}
