@@ -79,6 +79,11 @@ def test_each_recipe_is_the_best_of_its_search_on_validation(chapter):
     ("chapter", "dataset", "model", "metrics"),
     [
         ("rntn", "sst", "rntn", ["acc5_root", "acc5_all", "acc2_root"]),
+        *(("ket", name, "ket", ["own_f1"]) for name in ("meld", "emorynlp", "dailydialog")),
+        *(
+            ("bclstm", "mosi-poria", name, ["accuracy"])
+            for name in ("bc-lstm", "bc-lstm-t", "uni-svm")
+        ),
         *(
             ("absa", name, "roberta-mlp", ["accuracy"])
             for name in ("rest14", "laptop14", "twitter")

@@ -60,6 +60,21 @@ def interval_lines(
 
 
 @book_style()
+def ablations(record: Record, panels: Mapping[str, Mapping[Any, str]], metric: str) -> Figure:
+    """`panels[x label][tick]` names a model."""
+    figure = Figure(figsize=(7.2, 2.6))
+    row = figure.subplots(1, len(panels), sharey=True, squeeze=False)[0]
+    for axes, (xlabel, models) in zip(row, panels.items(), strict=True):
+        mean, low, high = np.transpose([record["summary"][m][metric] for m in models.values()])
+        axes.errorbar(
+            list(map(str, models)), mean, [mean - low, high - mean], fmt="o", color=COLOURS[0]
+        )
+        axes.set(xlabel=xlabel, xmargin=0.15)
+    row[0].set_ylabel(metric)
+    return figure
+
+
+@book_style()
 def effects(record: Record, claim_id: int) -> Figure:
     """A claim's comparisons with their intervals, one panel to a metric."""
     claim = next(claim for claim in record["claims"] if claim["id"] == claim_id)
