@@ -1,6 +1,7 @@
 """The rows of the chapter's tables. Their values are starting points, and have not been tuned."""
 
 from collections.abc import Mapping
+from typing import Any
 
 from msa_lib.data.multimodal.utterances import EMOTIONS, Utterances
 from msa_lib.data.splits import Splits
@@ -12,9 +13,11 @@ from msa_lib.training.recipe import ScheduledRecipe
 from msa_lib.training.task import Variant
 
 
-def fine_tuned(*, rate: float, epochs: int, encoder: str = "bert-base-uncased") -> Variant:
+def fine_tuned(
+    *, rate: float, head_rate: float, epochs: int, encoder: str = "bert-base-uncased"
+) -> Variant:
     recipe = ScheduledRecipe(
-        learning_rate=5e-4,  # for the parts that start from nothing
+        learning_rate=head_rate,  # for the parts that start from nothing
         learning_rates={"encoder": rate},
         weight_decay=0.01,
         batch_size=16,
@@ -25,7 +28,11 @@ def fine_tuned(*, rate: float, epochs: int, encoder: str = "bert-base-uncased") 
     return Variant(AOBERT, AOBERTSettings(encoder), recipe)
 
 
-_MAIN = fine_tuned(rate=4e-5, epochs=2)
+def text_only(**options: Any) -> Variant:
+    return fine_tuned(**options).with_settings(modalities="t", mmlm=False)
+
+
+_MAIN = fine_tuned(rate=4e-5, head_rate=5e-4, epochs=2)
 
 # Each changes one setting of the main model.
 ABLATIONS = {
@@ -42,9 +49,9 @@ ABLATIONS = {
 }
 VARIANTS = {
     "words-linear": Variant(WordBag, WordBagSettings()),
-    "bert-text": _MAIN.with_settings(modalities="t", mmlm=False),
+    "bert-text": text_only(rate=4e-5, head_rate=5e-4, epochs=2),
     "aobert": _MAIN,
-    "aobert-large": fine_tuned(rate=2e-5, epochs=3, encoder="bert-large-uncased"),
+    "aobert-large": fine_tuned(rate=2e-5, head_rate=1e-4, epochs=3, encoder="bert-large-uncased"),
     **ABLATIONS,
 }
 _ABOUT_FEATURES = [
