@@ -1,21 +1,25 @@
 """Kim and Park (2023): AOBERT, one BERT for text, vision and speech."""
 
+from msa_lib.data.catalogue import CATALOGUE
+from msa_lib.data.datasets import SAMPLE
 from msa_lib.papers.aobert.claims import CLAIMS, CONTROLS
 from msa_lib.papers.aobert.task import PiecePredictor
-from msa_lib.papers.aobert.variants import ABLATIONS, VARIANTS
+from msa_lib.papers.aobert.variants import ABLATIONS, LARGE_SETS, VARIANTS, tailor
 from msa_lib.papers.multimodal.goal import CLASS_METRICS, SCORE_METRICS
 from msa_lib.papers.paper import Paper, Plan
 
 
 def plan(dataset: str, budget: str) -> Plan:
-    text_only = ("words-linear", "bert-text")
-    if dataset in ("mosei", "ur-funny"):
-        return Plan(text_only, 1)
+    main, short = ("words-linear", "bert-text", "aobert"), ("bert-text-short", "aobert-short")
+    if dataset in LARGE_SETS:
+        return Plan(main[:2], 1)
     if budget == "quick":
-        return Plan((*text_only, "aobert"), 1)
-    if dataset == "mosi":
-        return Plan((*text_only, "aobert", "aobert-large"), 3, {"aobert-large": 1})
-    return Plan((*text_only, "aobert", *ABLATIONS), 3)
+        is_own = dataset != SAMPLE and dataset not in CATALOGUE
+        return Plan(main if is_own else (main[0], *short), 1)
+    if dataset == "mosi":  # the quick run is held to this record
+        once = (*short, "aobert-large")
+        return Plan((*main, *once), 3, dict.fromkeys(once, 1))
+    return Plan((*main, "aobert-short", *ABLATIONS), 3)
 
 
 PAPER = Paper(
@@ -26,5 +30,6 @@ PAPER = Paper(
     metrics=(*SCORE_METRICS, *CLASS_METRICS),
     claims=CLAIMS,
     predictor=PiecePredictor,
+    tailor=tailor,
     controls=CONTROLS,
 )

@@ -56,29 +56,29 @@ CLAIMS = (
         5,
         "All three inputs are needed: V' most, and T least.",
         (
-            *_beats("aobert", "aobert-without-t", "aobert-without-a", "aobert-without-v"),
+            *_beats("aobert-short", "aobert-without-t", "aobert-without-a", "aobert-without-v"),
             *_beats("aobert-without-t", "aobert-without-a"),
             *_beats("aobert-without-a", "aobert-without-v"),
         ),
     ),
-    Claim(6, "Masked language modelling helps.", _beats("aobert", "aobert-no-mmlm")),
+    Claim(6, "Masked language modelling helps.", _beats("aobert-short", "aobert-no-mmlm")),
     Claim(
         7,
         "Alignment prediction helps, and is best with half of the pairs true.",
-        _beats("aobert", "aobert-no-ap", "aobert-true-0.3", "aobert-true-0.7"),
+        _beats("aobert-short", "aobert-no-ap", "aobert-true-0.3", "aobert-true-0.7"),
     ),
     Claim(
         8,
         "The attention head helps, above all in MAE.",
         (
-            *_beats("aobert", "aobert-no-attention"),
-            Comparison("aobert", "aobert-no-attention", "mae", None, 0.0),
+            *_beats("aobert-short", "aobert-no-attention"),
+            Comparison("aobert-short", "aobert-no-attention", "mae", None, 0.0),
         ),
     ),
     Claim(
         9,
         "The gate and the head beat early and late fusion by about 6 points of acc7.",
-        tuple(Comparison("aobert", b, "acc7", 3.0) for b in ("aobert-early", "aobert-late")),
+        tuple(Comparison("aobert-short", b, "acc7", 3.0) for b in ("aobert-early", "aobert-late")),
         scope="half of that is asked",
     ),
 )

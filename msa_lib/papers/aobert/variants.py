@@ -1,4 +1,4 @@
-"""The rows of the chapter's tables. Their values are starting points, and have not been tuned."""
+"""The rows of the chapter's tables. Their values won the search in `tuning/aobert.py`."""
 
 from collections.abc import Mapping
 from typing import Any
@@ -32,31 +32,41 @@ def text_only(**options: Any) -> Variant:
     return fine_tuned(**options).with_settings(modalities="t", mmlm=False)
 
 
-_MAIN = fine_tuned(rate=4e-5, head_rate=5e-4, epochs=2)
+_TUNED: dict[str, Any] = {"rate": 8e-5, "head_rate": 1e-4, "epochs": 4}
+_SHORT = fine_tuned(**_TUNED).with_recipe(epochs=2)
+LARGE_SETS = {"mosei": 1, "ur-funny": 2}  # epochs, which are more steps than MOSI's four
 
-# Each changes one setting of the main model.
+# Each changes one setting of `aobert-short`.
 ABLATIONS = {
-    "aobert-without-t": _MAIN.with_settings(modalities="va"),
-    "aobert-without-v": _MAIN.with_settings(modalities="ta"),
-    "aobert-without-a": _MAIN.with_settings(modalities="tv"),
-    "aobert-no-mmlm": _MAIN.with_settings(mmlm=False),
-    "aobert-no-ap": _MAIN.with_settings(true_share=1.0),
-    "aobert-true-0.3": _MAIN.with_settings(true_share=0.3),
-    "aobert-true-0.7": _MAIN.with_settings(true_share=0.7),
-    "aobert-no-attention": _MAIN.with_settings(head="plain"),
-    "aobert-early": _MAIN.with_settings(gate="early"),
-    "aobert-late": _MAIN.with_settings(head="late"),
+    "aobert-without-t": _SHORT.with_settings(modalities="va"),
+    "aobert-without-v": _SHORT.with_settings(modalities="ta"),
+    "aobert-without-a": _SHORT.with_settings(modalities="tv"),
+    "aobert-no-mmlm": _SHORT.with_settings(mmlm=False),
+    "aobert-no-ap": _SHORT.with_settings(true_share=1.0),
+    "aobert-true-0.3": _SHORT.with_settings(true_share=0.3),
+    "aobert-true-0.7": _SHORT.with_settings(true_share=0.7),
+    "aobert-no-attention": _SHORT.with_settings(head="plain"),
+    "aobert-early": _SHORT.with_settings(gate="early"),
+    "aobert-late": _SHORT.with_settings(head="late"),
 }
 VARIANTS = {
     "words-linear": Variant(WordBag, WordBagSettings()),
-    "bert-text": text_only(rate=4e-5, head_rate=5e-4, epochs=2),
-    "aobert": _MAIN,
-    "aobert-large": fine_tuned(rate=2e-5, head_rate=1e-4, epochs=3, encoder="bert-large-uncased"),
+    "bert-text": text_only(**_TUNED),
+    "bert-text-short": text_only(**_TUNED).with_recipe(epochs=2),
+    "aobert": fine_tuned(**_TUNED),
+    "aobert-short": _SHORT,
+    "aobert-large": fine_tuned(rate=3e-5, head_rate=1e-4, epochs=3, encoder="bert-large-uncased"),
     **ABLATIONS,
 }
 _ABOUT_FEATURES = [
     name for name in ABLATIONS if name not in ("aobert-no-mmlm", "aobert-no-attention")
 ]
+
+
+def tailor(variant: Variant, dataset: str) -> Variant:
+    if dataset in LARGE_SETS:
+        return variant.with_recipe(epochs=LARGE_SETS[dataset], batch_size=32)
+    return variant
 
 
 def suited_to(
