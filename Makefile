@@ -8,7 +8,7 @@ override MSA_DATA_MIRROR := $(shell cd "$(MSA_DATA_MIRROR)" && pwd)
 export MSA_DATA_MIRROR
 endif
 
-.PHONY: demo install english lint test test-slow test-all book validate record bench
+.PHONY: demo install english lint test test-slow test-all book validate record bench address
 
 demo: $(READY)
 	$(BIN)/python -m tools.book demo
@@ -20,7 +20,7 @@ $(READY): requirements.txt pyproject.toml
 	$(BIN)/python -m pip install --quiet -r requirements.txt
 	touch $@
 
-# spaCy's parser and GloVe vectors, which only real aspects and dialogues need.
+# spaCy's parser and GloVe vectors, which are otherwise fetched on first need.
 english: $(READY)
 	$(BIN)/python -m tools.english
 
@@ -46,6 +46,9 @@ validate: english
 record: english
 	$(BIN)/python -m tools.book record $(CHAPTER) $(DATASET)
 
+address: $(READY)
+	$(BIN)/python -m tools.address $(URL) $(if $(BRANCH),--branch $(BRANCH))
+
 bench: english
 	$(BIN)/python -m benchmarks.rntn
 	$(BIN)/python -m benchmarks.absa
@@ -56,3 +59,5 @@ bench: english
 	$(BIN)/python -m benchmarks.extract
 	$(BIN)/python -m benchmarks.mctn
 	$(BIN)/python -m benchmarks.aobert
+	$(BIN)/python -m benchmarks.predict
+	$(BIN)/python -m benchmarks.parsing

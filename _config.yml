@@ -5,9 +5,10 @@ only_build_toc_files: true
 exclude_patterns: [".*", "**/.*", _build, runs, "**/runs", tests, msa_lib]
 execute:
   execute_notebooks: "off"
-# No repository address is set, and jupyter-book would fill in its own: so no launch buttons.
+# `make address` writes these. Left out, they would point at jupyter-book's own repository.
 repository:
   url: ""
+  branch: "main"
 launch_buttons:
   binderhub_url: ""
   colab_url: ""

@@ -12,9 +12,13 @@ parts:
   - caption: Guide
     chapters:
       - file: book/guide/running
+      - file: book/guide/own-data
+      - file: book/guide/predicting
+      - file: book/guide/parameters
       - file: book/guide/data
       - file: book/guide/multimodal
       - file: book/guide/video
+      - file: book/guide/metrics
       - file: book/guide/protocol
       - file: book/guide/training
       - file: book/guide/formats

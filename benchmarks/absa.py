@@ -16,7 +16,7 @@ from benchmarks.rntn import seconds
 from msa_lib.data.datasets import load_dataset
 from msa_lib.data.pretrained import load_network
 from msa_lib.evaluation.records import hardware
-from msa_lib.papers.absa.task import AspectTask, sentence_groups
+from msa_lib.papers.absa.task import AspectTask
 from msa_lib.papers.absa.variants import VARIANTS
 from msa_lib.training.batching import shuffled_batches
 from msa_lib.training.device import choose_device, reduced_precision
@@ -96,7 +96,7 @@ def trainer_epoch(rows, rows_per_batch):
 
 def fine_tuning():
     train = load_dataset("rest14").train
-    aspects = train.take(np.flatnonzero(sentence_groups(train).ids % SHARE == 0))
+    aspects = train.take(np.flatnonzero(train.units % SHARE == 0))
     rows = plain_encoder.rows_of(aspects, transformers.AutoTokenizer.from_pretrained(ENCODER))
     ours = our_epoch(aspects)
     print(f"fine-tuning on {len(aspects)} aspects: {ours:.1f} s", flush=True)

@@ -8,43 +8,29 @@ from pathlib import Path
 from msa_lib.errors import DataError, MsaError, SettingError
 from msa_lib.media.files import IMAGE_ENCODER, WHISPER
 
+_COLUMNS = "our names for a table's, such as text=Review,label=Stars"
+
 
 def run(arguments: argparse.Namespace) -> None:
-    from msa_lib.notebook.execute import chapters, execute, write_notebook, write_report
-    from msa_lib.notebook.parameters import output_folder, typed_parameters
+    from msa_lib.notebook.execute import run_chapter
 
-    chapter = arguments.chapter
-    if chapter not in chapters():
-        raise SettingError(f"No chapter {chapter!r}. Choose from: {', '.join(chapters())}.")
-    parameters = typed_parameters(chapters()[chapter], arguments.parameters)
-    if arguments.out and "output_dir" in parameters:
-        raise SettingError("Give --out or output_dir, not both.")
-    folder = output_folder(chapter, arguments.out or parameters.get("output_dir"))
-    try:
-        notebook = execute(chapters()[chapter], parameters | {"output_dir": str(folder)})
-    finally:
-        if not (arguments.out or "output_dir" in parameters or any(folder.iterdir())):
-            folder.rmdir()  # we made it, and the run failed before writing to it
-    write_notebook(notebook, folder / f"{chapter}.ipynb")
-    write_report(notebook, folder / "report.html")
-    print(f"Wrote report.html, {chapter}.ipynb, results.json and model/ in {folder}")
+    folder = run_chapter(arguments.chapter, dict(arguments.parameters), arguments.out)
+    print(f"Wrote report.html, {arguments.chapter}.ipynb, results.json and model/ in {folder}")
 
 
 def predict(arguments: argparse.Namespace) -> None:
     from msa_lib import load
-    from msa_lib.data.tables import guarded
-    from msa_lib.files import replacing
+    from msa_lib.data.writing import write_table
 
-    if arguments.out and arguments.out.resolve() == arguments.input.resolve():
-        raise SettingError("--out is the input file, which would be lost.")
-    table = load(arguments.model, arguments.device).predict_file(arguments.input)
-    for column in table.select_dtypes(exclude="number"):
-        table[column] = table[column].map(guarded)
-    if arguments.out:
-        with replacing(arguments.out) as partial:
-            table.to_csv(partial, index=False, float_format="%.6f")
-    else:
-        table.to_csv(sys.stdout, index=False, float_format="%.6f")
+    out, source = arguments.out, arguments.input
+    if out and out.is_dir():
+        raise SettingError(f"--out must be a file, and {out} is a folder.")
+    if out and out.exists() and source.exists():
+        inputs = [source, *(source.iterdir() if source.is_dir() else ())]
+        if any(file.exists() and out.samefile(file) for file in inputs):
+            raise SettingError("--out is the input file, which would be lost.")
+    model = load(arguments.model, arguments.device, arguments.precision)
+    write_table(model.stream(source, arguments.columns), out)
 
 
 def extract(arguments: argparse.Namespace) -> None:
@@ -80,7 +66,7 @@ def check_data(arguments: argparse.Namespace) -> None:
     from msa_lib.data.datasets import load_dataset
     from msa_lib.figures.tables import splits_frame, streams_frame
 
-    splits = load_dataset(arguments.dataset)
+    splits = load_dataset(arguments.dataset, arguments.kind, arguments.columns)
     print(splits_frame(splits.describe()).to_string())
     if hasattr(splits.train, "streams"):
         print(streams_frame(splits.train.streams()).to_string(header=False))
@@ -107,9 +93,18 @@ def _parser() -> argparse.ArgumentParser:
         "input",
         metavar="INPUT",
         type=Path,
-        help="a file or folder in a training format, or a video",
+        help="a table, a file of sentences, anything in a training format, or a video",
     )
-    command.add_argument("--out", metavar="FILE", type=Path, help="a CSV file; default: stdout")
+    command.add_argument(
+        "--out",
+        metavar="FILE",
+        type=Path,
+        help=".csv, .tsv, .jsonl or .xlsx; default: CSV on stdout",
+    )
+    command.add_argument("--columns", metavar="NAMES", help=_COLUMNS)
+    command.add_argument(
+        "--precision", default="auto", help="auto: 16-bit encoders where faster; or float32"
+    )
     command.add_argument("--device", default="cpu", help="auto, cpu, cuda, cuda:N or mps")
     command.set_defaults(action=predict)
 
@@ -133,6 +128,10 @@ def _parser() -> argparse.ArgumentParser:
     command.set_defaults(action=fetch_data)
     command = actions.add_parser("check", help="show counts, labels and overlap between splits")
     command.add_argument("dataset", metavar="NAME_OR_PATH")
+    command.add_argument(
+        "--kind", help="trees, aspects, dialogues or utterances; default: by content"
+    )
+    command.add_argument("--columns", metavar="NAMES", help=_COLUMNS)
     command.set_defaults(action=check_data)
     return parser
 
@@ -141,6 +140,9 @@ def main(argv: Sequence[str] | None = None) -> int:
     arguments = _parser().parse_args(argv)
     try:
         arguments.action(arguments)
+    except BrokenPipeError:  # as when the output goes to `head`
+        sys.stdout = None
+        return 1
     except (MsaError, OSError) as error:
         print(f"msa: {error}", file=sys.stderr)
         return 1

@@ -2,6 +2,7 @@ import pytest
 from hypothesis import settings
 
 from msa_lib.data.datasets import load_dataset
+from msa_lib.data.english import Dependencies
 from msa_lib.papers.rntn.task import TreeTask
 from tests.tiny_encoder import make_encoder
 
@@ -34,3 +35,14 @@ def sample():
 @pytest.fixture(scope="session")
 def task(sample):
     return TreeTask(sample.train, sample.validation)
+
+
+@pytest.fixture
+def chain_parser(monkeypatch):
+    """For spaCy, whose model is a large download: each word hangs on the one before."""
+
+    def parse(sentences):
+        return [Dependencies(list(range(-1, len(w) - 1)), ["dep"] * len(w)) for w in sentences]
+
+    monkeypatch.setattr("msa_lib.data.english.parse", parse)
+    monkeypatch.setattr("msa_lib.data.english_files.at_hand", lambda: None)

@@ -4,6 +4,7 @@ import sys
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import torch
 from hypothesis import strategies as st
 
@@ -51,3 +52,24 @@ def word_aligned(splits):
 def with_gradients(loss, model):
     found = torch.autograd.grad(loss, list(model.parameters()), materialize_grads=True)
     return [loss, *(gradient.to_dense() for gradient in found)]
+
+
+def own_table(labels="classes", count=120):
+    """A model-written table that every chapter can read. One word gives the label away."""
+    rng, rows = np.random.default_rng(0), np.arange(count)
+    kinds, things = rng.integers(3, size=count), rng.choice(["soup", "tea", "film"], count)
+    words = np.take(["bad", "fine", "good"], kinds)
+    return pd.DataFrame(
+        {
+            "text": [f"{k}: the {things[k]} was {words[k]}" for k in rows],
+            "aspect": things,
+            **dict.fromkeys(["dialogue_id", "video_id"], np.char.mod("%03d", rows // 3)),
+            **dict.fromkeys(["utterance_id", "clip_id"], rows % 3),
+            "audio_1": kinds + rng.normal(size=count),
+            "audio_2": rng.normal(size=count),
+            "split": np.select([rows < 0.7 * count, rows < 0.85 * count], ["train", "dev"], "test"),
+            "label": np.take(["2", "So so", "10"], kinds)
+            if labels == "classes"
+            else 1 + kinds + rng.uniform(size=count).round(2) / 2,
+        }
+    )

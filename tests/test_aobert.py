@@ -130,7 +130,7 @@ def test_evaluation_has_no_chance_and_a_saved_copy_answers_one_row_alike(variant
     fit = fit_one(task, name, variants[name], 0, CPU)
     expected = task.predict(fit.model(), ALIGNED.test)[ROWS, 0]
     fit.save(tmp_path)
-    saved = msa_lib.load(tmp_path)
+    saved = msa_lib.load(tmp_path, precision="float32")
     alone = [saved.predict(ALIGNED.test.take(np.array([row])))["score"][0] for row in ROWS]
     np.testing.assert_allclose(alone, expected, atol=1e-4)
     others = {k: replace(x, values=-x.values) for k, x in ALIGNED.test.sequences.items()}

@@ -146,7 +146,7 @@ def test_a_saved_model_needs_neither_its_encoder_nor_the_cache(
     fit.save(tmp_path / "model")
     for folder in (encoder, cache):
         shutil.rmtree(folder)
-    model = msa_lib.load(tmp_path / "model")
+    model = msa_lib.load(tmp_path / "model", precision="float32")
     table = model.predict_file(SAMPLES / "aspects/test.txt")
     np.testing.assert_allclose(table.filter(like="p_"), expected, atol=1e-5)
     assert model.predict([]).shape == (0, 7)

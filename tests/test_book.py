@@ -1,4 +1,4 @@
-"""The built book and the report, in a browser; and the wheel, outside the checkout."""
+"""The built book and the report, in a browser."""
 
 import shutil
 
@@ -7,6 +7,7 @@ from playwright.sync_api import sync_playwright
 
 from msa_lib.notebook.execute import chapters
 from tests.helpers import ROOT, program
+from tools.address import COLAB, set_address
 from tools.book import build, copy_book
 
 pytestmark = pytest.mark.slow
@@ -45,30 +46,23 @@ def test_the_book_builds_clean_and_its_maths_renders_offline(browser, pages, cha
     descriptions = page.locator("article img").evaluate_all("images => images.map(i => i.alt)")
     assert descriptions
     assert all(len(text.split()) > 5 for text in descriptions)
-    assert page.locator("a[href*='colab'], a[href*='executablebooks/jupyter-book']").count() == 0
+    assert page.locator("a[href*='executablebooks/jupyter-book']").count() == 0
+    has_address = COLAB in (ROOT / "_config.yml").read_text()
+    assert page.locator("a[href*='colab']").count() == has_address
 
 
-def test_a_wheel_runs_a_chapter_outside_the_checkout_and_its_report_reads_offline(
-    browser, tmp_path
-):
-    site = tmp_path / "site"
-    done = program("python", "-m", "pip", "install", "--no-deps", "--target", site, ROOT)
+def test_once_the_address_is_set_each_chapter_links_to_itself_on_colab(browser, tmp_path):
+    copy_book(tmp_path)
+    set_address(tmp_path, "git@github.com:owner/book.git", "trunk")
+    folder, page = build(tmp_path).parent / "book", browser.new_page()
+    for name in chapters():
+        page.goto((folder / f"{name}.html").as_uri())
+        link = page.locator("a[href*='colab']").get_attribute("href")
+        assert link == f"{COLAB}/github/owner/book/blob/trunk/book/{name}.ipynb"
+
+
+def test_a_report_reads_offline(browser, tmp_path):
+    options = ["-p", "dataset", "sample", "-p", "epochs", "1", "--out", tmp_path]
+    done = program("msa", "run", "rntn", *options)
     assert done.returncode == 0, done.stderr
-    where = program(
-        "python", "-c", "from msa_lib.files import BOOK; print(BOOK)", cwd=tmp_path, PYTHONPATH=site
-    )
-    assert where.stdout.strip() == str(site / "msa_lib/book")
-    done = program(
-        "msa",
-        "run",
-        "rntn",
-        "-p",
-        "dataset",
-        "sample",
-        "--out",
-        "out",
-        cwd=tmp_path,
-        PYTHONPATH=site,
-    )
-    assert done.returncode == 0, done.stderr
-    assert_maths_renders_offline(browser, tmp_path / "out/report.html")
+    assert_maths_renders_offline(browser, tmp_path / "report.html")

@@ -80,7 +80,7 @@ def test_predict_keeps_the_order_and_a_failure_keeps_the_old_output(tmp_path, ca
     before = out.read_text()
     assert pd.read_csv(out).tree.tolist() == ["[not good]", "(2 (2 so) (2 good))", "[good]"]
     assert main(["predict", MODEL, str(trees), "--out", str(trees)]) == 1
-    trees.write_text("[not good]\n\n=1+1\n")
+    trees.write_text("[not good]\n\n[so [not good]\n")
     assert main(["predict", MODEL, str(trees), "--out", str(out)]) == 1
     assert "trees.txt, line 3" in capsys.readouterr().err
     assert out.read_text() == before

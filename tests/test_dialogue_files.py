@@ -9,7 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from msa_lib.data.datasets import SAMPLES, load_dataset
-from msa_lib.data.dialogue_files import read_table
+from msa_lib.data.dialogue_files import dialogues_in, open_dialogues
 from msa_lib.data.dialogues import Turn
 from msa_lib.data.pickles import read_pickle
 from msa_lib.errors import DataError
@@ -27,7 +27,8 @@ TURNS = (
 
 def read(tmp_path, text):
     (tmp_path / "talk.csv").write_bytes(text.encode())
-    return read_table(tmp_path / "talk.csv").dialogues
+    table = open_dialogues(tmp_path / "talk.csv", {}).needing("label", "emotion")
+    return dialogues_in(list(table.rows())).dialogues
 
 
 def with_separator(separator):
@@ -62,14 +63,14 @@ def test_a_table_as_people_save_it_reads_like_the_clean_one(tmp_path, text):
         ('"Well, no"', "Well, no", "line 2: 6 cells"),
         ('"Well, no"', '"Well, no', "line 2: a quoted cell"),
         ("NA,B,", "NA,", "line 3: 4 cells"),
-        ("NA,", ",", "line 3: utterance is empty"),
+        ("NA,", ",", "line 3: text is empty"),
         (",1,10", ",,10", "line 3: dialogue_id is empty"),
         (",10", ",2", "line 3: line 2 is the same turn"),
-        (",10", ",ten", "line 3: Utterance_ID must be"),
-        ("Emotion", "Mood", "emotion or label"),
-        ("Speaker", "Label", "emotion or label, not 2"),
+        (",10", ",ten", "line 3: utterance_id must be"),
+        ("Emotion", "Mood", "no column label"),
+        ("Speaker", "Label", "both label and emotion"),
         ("Speaker", "emotion", "two columns"),
-        ("Dialogue_ID", "Chat", "no column Dialogue_ID"),
+        ("Dialogue_ID", "Chat", "no column dialogue_id"),
         ("Utterance,", "Words,", "no header row"),
         ("NA", "x" * 10_001, "10,000 characters"),
     ],

@@ -186,9 +186,9 @@ def test_a_saved_model_predicts_a_shuffled_file_in_its_order(
     shutil.rmtree(cache)
     rows = pd.read_csv(SAMPLES / "dialogues/test.csv").sample(frac=1, random_state=0)
     rows.drop(columns="Emotion").to_csv(tmp_path / "new.csv", index=False)
-    model = msa_lib.load(tmp_path / "model")
+    model = msa_lib.load(tmp_path / "model", precision="float32")
     table = model.predict_file(tmp_path / "new.csv")
-    assert table.text.tolist() == rows.Utterance.tolist()
+    assert table.Utterance.tolist() == rows.Utterance.tolist()
     np.testing.assert_allclose(table.filter(like="p_"), expected[rows.index], atol=1e-5)
     assert model.predict([["Hello", ("B", "Me too.")], []]).dialogue_id.tolist() == [1, 1]
     assert model.predict([]).shape == (0, 8)

@@ -178,7 +178,7 @@ def test_segments_that_do_not_fit_are_refused(tmp_path, row, message):
 def test_a_table_that_cannot_be_read_is_not_passed_over(tmp_path):
     write_clip(tmp_path / "a.wav", tone(1))
     (tmp_path / "labels.csv").write_text("file,label\na.wav,positive\n")
-    with pytest.raises(DataError, match=r"labels\.csv is no CSV table with a column video_id"):
+    with pytest.raises(DataError, match=r"labels\.csv is no table with a column video_id"):
         extract(tmp_path, tmp_path / "out")
 
 

@@ -7,14 +7,25 @@ import tomllib
 
 import nbformat
 import pytest
+import yaml
 from packaging.requirements import Requirement
 
+from msa_lib.data.multimodal.utterances import Utterance, Utterances
+from msa_lib.data.splits import Splits
+from msa_lib.errors import SettingError
 from msa_lib.evaluation.records import load_record, read_record
 from msa_lib.notebook.execute import chapters
 from tests.helpers import ROOT
+from tools.address import public_form
 
 RECORDS = sorted(ROOT.glob("book/results/*/*.json"))
 PROJECT = tomllib.loads((ROOT / "pyproject.toml").read_text())
+STREAMS = {"mosi": ["audio"], "mosi-poria": ["audio", "visual"], "mosei": [], "ur-funny": []}
+
+
+def with_streams(names):
+    words = Utterances.of([Utterance("a", 1, "word")], "", {name: [[0]] for name in names})
+    return Splits(words, words, words)
 
 
 def test_every_dependency_has_a_tested_version_that_the_package_accepts():
@@ -50,6 +61,9 @@ def test_a_record_is_of_todays_plan_recipes_and_claims(path):
     paper = importlib.import_module(f"msa_lib.papers.{record['chapter']}").PAPER
     plan = paper.plan(record["dataset"], "full")
     variants = {name: paper.variants_for(record["dataset"])[name] for name in plan.models}
+    if record["chapter"] in ("mctn", "aobert"):
+        suiting = importlib.import_module(f"msa_lib.papers.{record['chapter']}.variants")
+        variants = suiting.suited_to(with_streams(STREAMS[record["dataset"]]), variants)
     assert [(run["model"], run["seed"], run["settings"]) for run in record["runs"]] == [
         (name, seed, variant.describe())
         for name, variant in variants.items()
@@ -61,7 +75,9 @@ def test_a_record_is_of_todays_plan_recipes_and_claims(path):
                 assert vars(declared).items() <= judged.items()
 
 
-@pytest.mark.parametrize("chapter", [log.stem for log in sorted(ROOT.glob("tuning/*.json"))])
+@pytest.mark.parametrize(
+    "chapter", sorted({log.stem for log in ROOT.glob("tuning/*.json")} & set(chapters()))
+)
 def test_each_recipe_is_the_best_of_its_search_on_validation(chapter):
     tuning = importlib.import_module(f"tuning.{chapter}")
     paper = importlib.import_module(f"msa_lib.papers.{chapter}").PAPER
@@ -84,6 +100,8 @@ def test_each_recipe_is_the_best_of_its_search_on_validation(chapter):
             ("bclstm", "mosi-poria", name, ["accuracy"])
             for name in ("bc-lstm", "bc-lstm-t", "uni-svm")
         ),
+        *(("mctn", "mosi", name, ["acc2_nonneg"]) for name in ("mctn", "mctn-no-translation")),
+        *(("aobert", "mosi", name, ["acc2_nonzero"]) for name in ("aobert", "bert-text")),
         *(
             ("absa", name, "roberta-mlp", ["accuracy"])
             for name in ("rest14", "laptop14", "twitter")
@@ -101,6 +119,30 @@ def test_the_readmes_scores_are_the_records(chapter, dataset, model, metrics):
 def test_no_recorded_main_model_collapsed_to_the_constant_guess(path):
     record = read_record(path)
     paper = importlib.import_module(f"msa_lib.papers.{record['chapter']}").PAPER
-    metric = paper.metrics[0]
-    scores = [run["test"][metric] for run in record["runs"] if run["model"] == paper.main]
+    metric = next(name for name in paper.metrics if name in record["summary"]["majority"])
+    main = paper.main if paper.main in record["summary"] else "bert-text"
+    scores = [run["test"][metric] for run in record["runs"] if run["model"] == main]
     assert min(scores) > record["summary"]["majority"][metric][0] + 1
+
+
+@pytest.mark.parametrize("name", chapters())
+def test_a_chapter_first_installs_from_the_books_own_address(name):
+    repository = yaml.safe_load((ROOT / "_config.yml").read_text())["repository"]
+    address = repository["url"] and "{url}@{branch}".format(**repository)
+    first = next(c for c in nbformat.read(chapters()[name], 4).cells if c.cell_type == "code")
+    assert f'REPOSITORY = "{address}"' in first.source
+
+
+@pytest.mark.parametrize(
+    "remote",
+    [
+        "https://github.com/a/b/",
+        "https://me:token@GitHub.com/a/b.git",
+        "git@github.com:a/b.git\n",
+        "ssh://git@github.com/a/b",
+    ],
+)
+def test_an_address_has_one_form_and_no_secret(remote):
+    assert public_form(remote) == "https://github.com/a/b"
+    with pytest.raises(SettingError):
+        public_form(f'{remote}"; x')

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 import spacy
 
-from msa_lib.data import english
+from msa_lib.data import english, english_files
 from msa_lib.data.catalogue import CATALOGUE
 from msa_lib.data.datasets import KINDS, load_dataset, opinion_words
 from msa_lib.data.words import words_of
@@ -26,6 +26,7 @@ from msa_lib.papers.bclstm.gallery import leak
 from msa_lib.papers.ket.exam import Exam as DialogueExam
 from msa_lib.papers.mctn import variants as mctn_variants
 from msa_lib.papers.mctn.task import StreamTask
+from msa_lib.papers.multimodal.exam import Exam as UtteranceExam
 from msa_lib.papers.rntn import PAPER
 from msa_lib.papers.rntn.exam import Exam
 from msa_lib.training.grid import fit_one
@@ -74,6 +75,7 @@ EXAMS = {
     "absa": lambda name: AspectExam(load_dataset(name), opinion_words(name)),
     "ket": lambda name: DialogueExam(load_dataset(name)),
     "bclstm": lambda name: VideoExam(load_dataset(name)),
+    **dict.fromkeys(("mctn", "aobert"), lambda name: UtteranceExam(load_dataset(name))),
 }
 
 
@@ -96,7 +98,7 @@ def test_the_parser_and_glove_read_our_words():
     bad, awful, soup = map(english.glove, ["Bad", "awful", "soup"])
     assert bad @ awful > bad @ soup
     assert not english.glove("qqzzqqzzqq").any()
-    vocabulary = spacy.load(english.MODEL).vocab
+    vocabulary = spacy.load(english_files.folder()).vocab
     for word in [*words, "PERSON", "id", "NASA", "café"]:
         assert np.array_equal(english.glove(word), vocabulary.get_vector(word.lower()))
 

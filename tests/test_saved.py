@@ -57,7 +57,7 @@ def test_a_failed_save_keeps_the_old_model_and_a_good_one_replaces_it(task, tmp_
 @pytest.mark.parametrize(
     ("change", "cause"),
     [
-        ({"format": 2}, "Upgrade"),
+        ({"format": 3}, "Upgrade"),
         ({"format": "one"}, "damaged"),
         ({"chapter": "os"}, "chapter that this release lacks"),
         ({"architecture": "Mine"}, "not part of msa_lib"),
@@ -82,8 +82,8 @@ def test_damaged_weights_are_noticed(tmp_path):
         msa_lib.load(folder)
 
 
-def test_no_input_gives_an_empty_table_and_raw_text_an_error():
+def test_no_input_gives_an_empty_table_and_a_faulty_tree_an_error():
     model = msa_lib.load(ROOT / "tests/formats/model-1")
     assert model.predict([]).shape == (0, 7)
-    with pytest.raises(DataError, match="line 2: expected a tree like"):
-        model.predict(["[not good]", "not good"])
+    with pytest.raises(DataError, match="line 2: a bracket is never closed"):
+        model.predict(["[not good]", "[not [good]"])

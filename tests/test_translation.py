@@ -13,15 +13,15 @@ from sklearn.metrics import f1_score
 import msa_lib
 from benchmarks import plain_mctn
 from msa_lib.data.datasets import load_dataset
+from msa_lib.data.multimodal.utterances import Utterance, Utterances
 from msa_lib.data.splits import Splits
 from msa_lib.errors import DataError, SettingError
-from msa_lib.evaluation.metrics import Groups
 from msa_lib.models.streams import Stream, aligned
+from msa_lib.papers.goal import Goal
 from msa_lib.papers.mctn import PAPER
 from msa_lib.papers.mctn.task import StreamTask
 from msa_lib.papers.mctn.variants import BASELINES, FORMS, suited_to
 from msa_lib.papers.multimodal.exam import Exam
-from msa_lib.papers.multimodal.goal import score_measures
 from msa_lib.training.grid import fit_one
 from tests.helpers import CPU, with_gradients, word_aligned
 
@@ -139,9 +139,9 @@ def test_classes_are_learnt_from_any_source_and_absent_streams_are_left_out():
 def test_the_metrics_of_scores(seed):
     rng = np.random.default_rng(seed)
     gold, found = rng.integers(-9, 10, 60) / 3, rng.normal(0, 2.5, 60)
-    values = {
-        k: m.value for k, m in score_measures(gold, found, Groups(np.arange(60) % 7, 7)).items()
-    }
+    rows = [Utterance(str(k % 7), k, score=score) for k, score in enumerate(gold)]
+    measures = Goal().measures(Utterances.of(rows, ""), found)
+    values = {name: measures[name].value for name in Goal().metrics}
     polar = gold != 0
     assert values == pytest.approx(
         {

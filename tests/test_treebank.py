@@ -1,3 +1,4 @@
+import os
 import shutil
 
 import numpy as np
@@ -6,9 +7,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from msa_lib.data import text_files
+from msa_lib.data.brackets import MAX_WORDS
 from msa_lib.data.datasets import SAMPLES, load_dataset
 from msa_lib.data.splits import seen_in
-from msa_lib.data.treebank import MAX_WORDS, parse_trees, read_treebank
+from msa_lib.data.treebank import parse_trees, read_treebank
 from msa_lib.errors import DataError
 from tests.helpers import bracketed, trees
 
@@ -93,12 +95,11 @@ def test_a_malformed_tree_is_named_by_file_and_line(tmp_path, line, cause):
         read_treebank(path)
 
 
-def test_other_encodings_and_huge_files_are_refused(tmp_path, monkeypatch):
+def test_a_windows_encoding_is_read_and_a_huge_file_refused(tmp_path):
     path = tmp_path / "train.txt"
     path.write_bytes(f"{GOOD}\n(2 café)".encode("cp1252"))
-    with pytest.raises(DataError, match="line 2: not UTF-8"):
-        read_treebank(path)
-    monkeypatch.setattr(text_files, "MAX_FILE_BYTES", 10)
+    assert read_treebank(path).texts[1] == "café"
+    os.truncate(path, text_files.MAX_FILE_BYTES + 1)
     with pytest.raises(DataError, match="over the limit"):
         read_treebank(path)
 
@@ -151,7 +152,7 @@ def test_overlap_between_given_splits_is_counted(tmp_path):
         ({"test.txt": GOOD}, "no training file"),
         ({"train.txt": "\n"}, "no trees"),
         ({"train.txt": "(1 (0 a) (1 b))"}, "labels run from 0 to 1"),
-        ({"train.txt": "(1 (0 a) (4 b))"}, "too few"),
+        ({"train.txt": "(1 (0 a) (4 b))\n(3 c)"}, "too few"),
     ],
 )
 def test_unusable_folders_are_refused(tmp_path, files, cause):

@@ -10,11 +10,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from msa_lib.data.cells import as_number, seconds
 from msa_lib.data.datasets import SAMPLES, load_dataset
 from msa_lib.data.multimodal.sources import read_source
 from msa_lib.data.multimodal.steps import Steps
 from msa_lib.data.multimodal.utterances import Sequences, Utterance, Utterances, overlap_means
-from msa_lib.data.tables import as_number, seconds
 from msa_lib.errors import DataError
 
 SAMPLE = SAMPLES / "utterances" / "train.csv"
@@ -63,7 +63,7 @@ def test_a_table_as_people_save_it_is_the_clean_one(tmp_path, save):
         ("a,1,hi,0.5,0\nb,1,ho,good,0", "scores, but one is 'good'"),
         ("a,1,hi,,0", "no labelled utterances"),
         ("a,1,hi,1,0\nb,1,ho,0,0", "too few"),
-        (f"a,1,{'x' * 10_001},1,0", "the limits are"),
+        (f"a,1,{'x' * 10_001},1,0", "line 2: the text is over the limit"),
     ],
     ids=range(8),
 )
@@ -176,16 +176,22 @@ def test_mult(tmp_path, ids, expected):
 
 def test_mag_bert_whole_and_in_parts(tmp_path):
     visual, audio = RNG.normal(size=(2, 3)), RNG.normal(size=(2, 5))
-    items = [((["very", b"good"], visual, audio), np.array([[1.5]]), "v[0]")]
+    items = [
+        ((["very", b"good"], visual, audio), np.array([[y]]), f"v[{k}]")
+        for k, y in enumerate([1.5, -1])
+    ]
     whole = load_dataset(dump(tmp_path / "mosi.pkl", {"train": items, "val": items, "test": items}))
-    assert (whole.train.rows[0].id, whole.train.texts) == ("v_1", ["very good"])
+    assert (whole.train.rows[0].id, whole.train.texts) == ("v_1", ["very good"] * 2)
     np.testing.assert_allclose(steps_of(whole.train, "audio")[0], audio, rtol=1e-6)
     assert "train and test share 1 videos, such as v." in whole.notes
     (tmp_path / "parts").mkdir()
     for name in ("train", "dev", "test"):
         dump(
             tmp_path / f"parts/{name}.pkl",
-            [(([4, 2], visual, audio, ["very", "good"]), 1.5, "v[0]")],
+            [
+                (([4, 2], visual, audio, ["very", "good"]), y, f"v[{k}]")
+                for k, y in enumerate([1.5, -1])
+            ],
         )
     assert load_dataset(tmp_path / "parts").fingerprints() == whole.fingerprints()
     with pytest.raises(DataError, match="one step of features for each word"):
@@ -231,13 +237,15 @@ def test_iemocap_is_split_by_session(tmp_path):
 
 def test_ur_funny(tmp_path):
     files = {
-        "data_folds": {"train": [7], "dev": [8], "test": [9]},
-        "humor_label_sdk": {7: 1, 8: 0, 9: 1},
+        "data_folds": {"train": [6, 7], "dev": [8], "test": [9]},
+        "humor_label_sdk": {6: 0, 7: 1, 8: 0, 9: 1},
         "language_sdk": {
             k: {"punchline_sentence": f"ha {k}", "context_sentences": ["so", "then"]}
-            for k in (7, 8, 9)
+            for k in (6, 7, 8, 9)
         },
-        "covarep_features_sdk": {k: {"punchline_features": np.full((2, 1), k)} for k in (7, 8, 9)},
+        "covarep_features_sdk": {
+            k: {"punchline_features": np.full((2, 1), k)} for k in (6, 7, 8, 9)
+        },
     }
     for name, content in files.items():
         dump(tmp_path / f"{name}.pkl", content)
@@ -253,7 +261,7 @@ def test_ur_funny(tmp_path):
     dump(tmp_path / "word_embedding_list.pkl", [[0.0], [0.5], [1.0]])
     dump(
         tmp_path / "word_embedding_indexes_sdk.pkl",
-        {k: {"punchline_embedding_indexes": [2, 1]} for k in (7, 8, 9)},
+        {k: {"punchline_embedding_indexes": [2, 1]} for k in (6, 7, 8, 9)},
     )
     assert steps_of(load_dataset(tmp_path).test, "text") == [[[1], [0.5]]]
 

@@ -193,7 +193,7 @@ def test_a_saved_model_answers_from_a_file_as_it_did_in_training(tiny_cnn_fit, t
     shutil.rmtree(cache)
     model = msa_lib.load(tmp_path / "model")
     table = model.predict_file(SAMPLES / "utterances/train.csv").set_index(["video_id", "clip_id"])
-    found = table.loc[[row[:2] for row in test.rows]]
+    found = table.loc[[(row.video, str(row.clip)) for row in test.rows]]
     np.testing.assert_allclose(found.filter(like="p_"), expected, atol=1e-5)
     assert (found["label"] == test.label_names).mean() > 0.8
     with pytest.raises(DataError, match="reads audio features, and this data has none"):

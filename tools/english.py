@@ -1,4 +1,4 @@
-"""Installs spaCy's English model here, unless it is there: `python -m tools.english`."""
+"""Gets spaCy's English model, unless it is there: `python -m tools.english`."""
 
 import shutil
 import subprocess
@@ -6,23 +6,20 @@ import sys
 import sysconfig
 from pathlib import Path
 
-from msa_lib.data.english import MODEL, is_installed
-
-VERSION = "3.8.0"
+from msa_lib.data.english_files import MODEL, VERSION, at_hand, folder
 
 
 def main() -> None:
-    if is_installed():
+    if at_hand():
         return
     if shutil.which("micromamba"):  # conda-forge is often reachable where GitHub is not
-        folder = Path(sys.prefix) / "english"
+        place = Path(sys.prefix) / "english"
         package = f"spacy-model-{MODEL}={VERSION}"
-        options = ["-qy", "-p", str(folder), "-c", "conda-forge", "--no-deps"]
+        options = ["-qy", "-p", str(place), "-c", "conda-forge", "--no-deps"]
         subprocess.run(["micromamba", "create", *options, package], check=True)
-        Path(sysconfig.get_path("purelib"), "english.pth").write_text(f"{folder}\n")
+        Path(sysconfig.get_path("purelib"), "english.pth").write_text(f"{place}\n")
     else:
-        download = ["-m", "spacy", "download", f"{MODEL}-{VERSION}", "--direct"]
-        subprocess.run([sys.executable, *download], check=True)
+        folder()
 
 
 if __name__ == "__main__":

@@ -1,4 +1,4 @@
-"""The readers of SemEval-2014 XML, and of three-line files that mark the aspect with `$T$`."""
+"""The readers of aspects: tables, SemEval-2014 XML, and three-line files with `$T$`."""
 
 import re
 from collections.abc import Iterable, Mapping
@@ -6,14 +6,18 @@ from pathlib import Path
 from xml.etree import ElementTree
 
 from msa_lib.data.aspects import POLARITIES, Aspect, Aspects
-from msa_lib.data.splits import Splits, complete_splits
+from msa_lib.data.cells import whole_number
+from msa_lib.data.columns import Columns
+from msa_lib.data.labels import row_labels
+from msa_lib.data.splits import Found
+from msa_lib.data.tables import Row, Source, Table, rows_by_split, tables_in
 from msa_lib.data.text_files import read_text
-from msa_lib.data.words import tidy
+from msa_lib.data.words import MAX_CHARACTERS, tidy
 from msa_lib.errors import DataError
 
-MAX_CHARACTERS = 10_000
 MAX_ASPECT_CHARACTERS = 200
 MARK = "$T$"
+OFFSET_SLACK = 3  # a table may count from 1, or have lost the spaces before its text
 
 _CONFLICT = -2
 _LABELS = {name: index for index, name in enumerate(POLARITIES)}
@@ -44,7 +48,8 @@ def locate(text: str, term: str, where: str, span: tuple[int, int] | None = None
         raise DataError(f"{where}: the aspect {term!r} is not in its sentence.")
     if len(found) > 1:
         raise DataError(
-            f"{where}: {term!r} occurs {len(found)} times. Write {MARK} for the one meant."
+            f"{where}: {term!r} occurs {len(found)} times. Write {MARK} for the one meant, or give "
+            "its offset."
         )
     return _tidied(text, *found[0].span())
 
@@ -114,7 +119,32 @@ def read_aspects(path: Path, need_labels: bool = True) -> Aspects:
     return Aspects(kept, left_out=len(rows) - len(kept))
 
 
-def read_aspect_splits(files: Mapping[str, Path]) -> Splits[Aspects]:
+def aspect_in(row: Row) -> Aspect:
+    text, term = row.filled("text"), row.filled("aspect")
+    if not (cell := row.cells.get("start") or row.cells.get("from")) or MARK in text:
+        return locate(text, term, row.where)
+    given = whole_number(cell, f"{row.where}: start")
+    nearby = range(given, max(given - OFFSET_SLACK - 1, -1), -1)
+    start = next((k for k in nearby if text[k : k + len(term)].lower() == term.lower()), given)
+    if cell := row.cells.get("end") or row.cells.get("to"):
+        length = whole_number(cell, f"{row.where}: end") - given
+        if abs(length - len(term)) > 1:  # the last character may count
+            raise DataError(f"{row.where}: {term!r} is not at characters {given} to {cell}.")
+    return locate(text, term, row.where, (start, start + len(term)))
+
+
+def _read_tables(tables: Mapping[str, Table]) -> Found:
+    rows = rows_by_split(
+        {k: table.needing("aspect").needing("label") for k, table in tables.items()}
+    )
+    given = {split: Aspects.of(map(aspect_in, each)) for split, each in rows.items()}
+    ids, classes = row_labels(rows)
+    return Found({split: given[split].with_labels(ids[split], classes) for split in rows})
+
+
+def read_aspect_files(files: Mapping[str, Source], columns: Columns) -> Found:
+    if tables := tables_in(files, columns):
+        return _read_tables(tables)
     given = {split: read_aspects(file) for split, file in files.items()}
     labels = set(given["train"].label_names)
     if not {"negative", "positive"} <= labels:
@@ -128,4 +158,4 @@ def read_aspect_splits(files: Mapping[str, Path]) -> Splits[Aspects]:
         for split, aspects in given.items()
         if aspects.left_out
     ]
-    return complete_splits(given, str(files["train"]), notes)
+    return Found(given, tuple(notes))

@@ -5,11 +5,13 @@ from __future__ import annotations
 import hashlib
 import json
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 
+from msa_lib.data.labels import scores_of
 from msa_lib.data.words import word_spans
 
 POLARITIES = ("negative", "neutral", "positive")
@@ -24,7 +26,7 @@ class Aspect(NamedTuple):
     text: str
     start: int
     end: int
-    label: int = -1  # an index into POLARITIES, if known
+    label: int = -1  # an index into its set's `classes`, if known
 
     @property
     def term(self) -> str:
@@ -38,6 +40,7 @@ class Aspect(NamedTuple):
 class Aspects:
     rows: tuple[Aspect, ...]
     left_out: int = 0  # aspects labelled `conflict`, which the benchmarks drop
+    classes: tuple[str, ...] = POLARITIES
 
     @classmethod
     def of(cls, rows: Iterable[Aspect]) -> Aspects:
@@ -61,10 +64,23 @@ class Aspects:
 
     @property
     def label_names(self) -> list[str]:
-        return [POLARITIES[row.label] for row in self.rows]
+        return [self.classes[row.label] for row in self.rows]
+
+    @property
+    def scores(self) -> np.ndarray:
+        return scores_of(self.label_names)
+
+    @cached_property
+    def units(self) -> np.ndarray:
+        return np.unique(self.groups, return_inverse=True)[1]
+
+    def with_labels(self, labels: np.ndarray, classes: Sequence[str]) -> Aspects:
+        rows = [row._replace(label=k) for row, k in zip(self.rows, labels.tolist(), strict=True)]
+        return replace(self, rows=tuple(rows), classes=tuple(classes))
 
     def take(self, indices: Sequence[int] | np.ndarray) -> Aspects:
-        return Aspects.of(self.rows[index] for index in indices)
+        return Aspects(tuple(self.rows[index] for index in indices), classes=self.classes)
 
     def fingerprint(self) -> str:
-        return hashlib.sha256(json.dumps(self.rows).encode()).hexdigest()
+        content = self.rows if self.classes == POLARITIES else [self.rows, self.classes]
+        return hashlib.sha256(json.dumps(content).encode()).hexdigest()

@@ -1,61 +1,93 @@
-"""Opening a data set by name or path."""
+"""Opening a data set by name or path, or from a DataFrame."""
 
 import re
 from collections.abc import Callable, Mapping
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from msa_lib.data.aspect_files import MARK, is_xml, read_aspect_splits
+import pandas as pd
+
+from msa_lib.data.aspect_files import MARK, is_xml, read_aspect_files
 from msa_lib.data.catalogue import CATALOGUE
-from msa_lib.data.dialogue_files import has_dialogues, read_dialogue_splits
+from msa_lib.data.columns import Columns, parse_columns
+from msa_lib.data.dialogue_files import has_dialogues, read_dialogue_files
 from msa_lib.data.multimodal.published import ASSEMBLERS
-from msa_lib.data.multimodal.sources import has_utterances, read_utterance_splits
+from msa_lib.data.multimodal.sources import has_utterances, read_source
 from msa_lib.data.multimodal.splitting import finished
-from msa_lib.data.splits import Splits
+from msa_lib.data.splits import Found, Splits, complete_splits
+from msa_lib.data.tables import Source, find_table, has_text, is_tabular, name_of
 from msa_lib.data.text_files import read_text, split_files
-from msa_lib.data.treebank import read_tree_splits
-from msa_lib.errors import DataError
+from msa_lib.data.treebank import read_tree_files
+from msa_lib.errors import DataError, SettingError
 
 SAMPLE = "sample"
 SAMPLES = Path(__file__).parent / "samples"
 
 # For each kind of text, the reader of its files by split.
-READERS: dict[str, Callable[[Mapping[str, Path]], Splits[Any]]] = {
-    "trees": read_tree_splits,
-    "aspects": read_aspect_splits,
-    "dialogues": read_dialogue_splits,
+READERS: dict[str, Callable[[Mapping[str, Source], Columns], Found]] = {
+    "trees": read_tree_files,
+    "aspects": read_aspect_files,
+    "dialogues": read_dialogue_files,
 }
 KINDS = (*READERS, "utterances")  # each one's sample is SAMPLES / kind
 
 
-def load_dataset(dataset: str | Path, kind: str | None = None) -> Splits[Any]:
-    """A catalogue name, `sample`, or a path. A name wins: write `./sst` for a folder so named.
+def load_dataset(
+    dataset: str | Path | pd.DataFrame,
+    kind: str | None = None,
+    columns: str | Columns | None = None,
+) -> Splits[Any]:
+    """A catalogue name, `sample`, a path or a DataFrame. Write `./sst` for a folder so named.
 
-    Without `kind`, a path's is told from its content, and the sample is that of trees.
+    Without `kind`, that is told from the content, and the sample is that of trees. `columns` gives
+    our names to a table's, as in "text=Review,label=Stars".
     """
-    kinds = [kind] if kind else list(KINDS)
+    if kind not in (None, *KINDS):
+        raise SettingError(f"kind must be one of {', '.join(KINDS)}, not {kind!r}.")
+    kinds, mapping = [kind] if kind else list(KINDS), parse_columns(columns)
     names = [name for name, entry in CATALOGUE.items() if entry.kind in kinds]
+    if isinstance(dataset, pd.DataFrame):
+        return _own(dataset, kind, mapping)
     if isinstance(dataset, str) and dataset in names:
-        files = CATALOGUE[dataset].fetch()
-        if dataset in ASSEMBLERS:
-            return finished(ASSEMBLERS[dataset](files), dataset)
-        return READERS[CATALOGUE[dataset].kind](files)
-    path = SAMPLES / kinds[0] if dataset == SAMPLE else Path(dataset).expanduser()
+        if mapping:
+            raise SettingError(f"columns is for your own tables, and {dataset} is the catalogue's.")
+        return _from_catalogue(dataset)
+    path = SAMPLES / kinds[0] if dataset == SAMPLE else Path(str(dataset)).expanduser()
     if not str(dataset) or not path.exists():
         raise DataError(
             f"No data set {str(dataset)!r}. Give a path that exists, or one of: "
             f"{', '.join([*names, SAMPLE])}."
         )
-    if kind == "utterances" or (kind is None and has_utterances(path)):
-        return read_utterance_splits(path)
-    files = split_files(path)
-    return READERS[kind or _kind_of(files["train"])](files)
+    return _own(path, kind, mapping)
 
 
-def _kind_of(path: Path) -> str:
-    if has_dialogues(path):
+def _from_catalogue(name: str) -> Splits[Any]:
+    files = CATALOGUE[name].fetch()
+    if name in ASSEMBLERS:
+        return finished(ASSEMBLERS[name](files), name, stratified=False)
+    return complete_splits(READERS[CATALOGUE[name].kind](files, {}), name, stratified=False)
+
+
+def _own(source: Source, kind: str | None, columns: Columns) -> Splits[Any]:
+    if kind == "utterances" or (kind is None and has_utterances(source, columns)):
+        splits = finished(read_source(source, columns), name_of(source))
+    else:
+        files: Mapping[str, Source] = (
+            split_files(source) if isinstance(source, Path) else {"train": source}
+        )
+        found = READERS[kind or _kind_of(files["train"], columns)](files, columns)
+        splits = complete_splits(found, name_of(files["train"]))
+    return replace(splits, table={**splits.table, "columns": columns}) if columns else splits
+
+
+def _kind_of(source: Source, columns: Columns) -> str:
+    if has_dialogues(source, columns):
         return "dialogues"
-    text = read_text(path)
+    table = find_table(source, has_text, columns)
+    if table or is_tabular(source):
+        return "aspects" if table and "aspect" in table.names else "trees"
+    text = read_text(source)
     has_trees = re.search(r"^\s*\(\s*[(\d]", text, re.M)
     is_aspects = is_xml(text) or MARK in text or (text.strip() and not has_trees)
     return "aspects" if is_aspects else "trees"

@@ -2,120 +2,123 @@
 
 import json
 import zipfile
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
-from msa_lib.data.dialogues import UNLABELLED, Dialogue, Dialogues, Turn, checked
+from msa_lib.data.cells import whole_number
+from msa_lib.data.columns import Columns
+from msa_lib.data.dialogues import Dialogue, Dialogues, Turn, checked
+from msa_lib.data.labels import UNLABELLED, canonical, label_name
 from msa_lib.data.pickles import PICKLES, read_pickle
-from msa_lib.data.splits import Splits, complete_splits
-from msa_lib.data.tables import Row, find_header, label_name, rows_under, whole_number
-from msa_lib.data.text_files import MAX_FILE_BYTES, read_text
+from msa_lib.data.splits import Found
+from msa_lib.data.tables import Row, Source, Table, find_table, open_table, rows_by_split
+from msa_lib.data.text_files import MAX_FILE_BYTES, check_size
+from msa_lib.data.words import check_length
 from msa_lib.errors import DataError
 
-MAX_LABELS = 100
 IEMOCAP_LABELS = ("happy", "sad", "neutral", "angry", "excited", "frustrated")
 
-_TEXT, _LABEL = ("utterance", "text"), ("emotion", "label")
 _SCENE = ("season", "episode", "scene_id")  # EmoryNLP's name for a dialogue
 _EC_TURNS = ("turn1", "turn2", "turn3")
+_PACKED = (".zip", *PICKLES)
 
 
-class Table(NamedTuple):
+class Read(NamedTuple):
     dialogues: Dialogues
-    names: list[str]  # (examples,) each one's dialogue, as the file names it
-    lines: list[int]  # (examples,) where each is in the file
+    rows: list[Row]  # (examples,) each one's own
 
 
 def _is_header(names: set[str]) -> bool:
-    known = names & {*_TEXT, *_LABEL, *_SCENE, "dialogue_id", "speaker"}
-    return names >= set(_EC_TURNS) or (len(known) > 1 and bool(known & set(_TEXT)))
+    return names >= set(_EC_TURNS) or bool(names & {"text", "utterance"})
 
 
-def has_dialogues(path: Path) -> bool:
-    is_packed = path.suffix.lower() in (".zip", *PICKLES)
-    return is_packed or find_header(read_text(path), _is_header) is not None
+def _is_packed(source: Source) -> bool:
+    return isinstance(source, Path) and source.suffix.lower() in _PACKED
 
 
-def read_table(path: Path, need_labels: bool = True) -> Table:
-    text = read_text(path)
-    header = find_header(text, _is_header)
-    if header is None:
-        raise DataError(
-            f"{path} has no header row. It needs the columns Utterance, Dialogue_ID and Emotion, "
-            "or turn1, turn2, turn3 and label."
-        )
-    label = _one_of(_LABEL, header.names, path) if need_labels else None
-    rows = rows_under(header, text, path)
-    if set(header.names) >= set(_EC_TURNS):
-        table = _three_turn_table(rows, label, path)
-    else:
-        table = _turn_table(rows, header.names, label, path)
-    if not len(table.dialogues):
-        raise DataError(f"{path} has no {'labelled ' if need_labels else ''}turns.")
-    return table
+def has_dialogues(source: Source, columns: Columns) -> bool:
+    if _is_packed(source):
+        return True
+    table = find_table(source, _is_header, columns)
+    return bool(table and {"dialogue_id", "scene_id", "turn1", "utterance"} & set(table.names))
 
 
-def _one_of(choices: tuple[str, str], names: list[str], path: Path) -> str:
-    found = [name for name in choices if name in names]
-    if len(found) != 1:
-        raise DataError(
-            f"{path} must have one column named {' or '.join(choices)}, not {len(found)}."
-        )
-    return found[0]
+def open_dialogues(source: Source, columns: Columns, limit: int = MAX_FILE_BYTES) -> Table:
+    needs = "the columns text and dialogue_id, or turn1, turn2 and turn3"
+    table = open_table(source, _is_header, columns, needs, limit)
+    if set(table.names) >= set(_EC_TURNS):
+        return table
+    table = table.needing("text", "utterance")
+    return table if set(_SCENE) <= set(table.names) else table.needing("dialogue_id")
 
 
-def _label(row: Row, column: str | None) -> str | None:
-    if column is None:
-        return UNLABELLED
-    name = label_name(row.cells[column])
-    return None if name in ("", UNLABELLED) else name
+def dialogue_of(row: Row) -> tuple[str, ...]:
+    """Its dialogue's name. Each split may number its own from the start."""
+    if row.cells.keys() >= set(_EC_TURNS):
+        return (str(row.line),)
+    keys = ("dialogue_id",) if "dialogue_id" in row.cells else _SCENE
+    return (row.cells.get("split", "").lower(), *map(row.filled, keys))
 
 
-def _turn_table(rows: Iterable[Row], names: list[str], label: str | None, path: Path) -> Table:
-    """MELD's layout: a row to a turn. Utterance_ID orders them, or else the file does."""
-    text = _one_of(_TEXT, names, path)
-    keys = _SCENE if "dialogue_id" not in names and set(_SCENE) <= set(names) else ("dialogue_id",)
-    if keys[0] not in names:
-        raise DataError(f"{path} has no column Dialogue_ID, to say which turns belong together.")
-    found: dict[str, dict[float, Row]] = {}
+def dialogues_in(rows: Sequence[Row], with_labels: bool = True) -> Read:
+    def label(row: Row) -> str | None:
+        name = label_name(row.cells["label"]) if with_labels else UNLABELLED
+        return None if with_labels and name == UNLABELLED else name
+
+    if rows and rows[0].cells.keys() >= set(_EC_TURNS):
+        made = [_three_turns(row, label(row)) for row in rows]
+        return Read(Dialogues(tuple(made), "micro_f1_emotions"), list(rows))
+    dialogues, examples = [], []
+    for ordered in _by_dialogue(rows):
+        texts = [check_length(row.filled("text"), row.where) for row in ordered]
+        pairs = zip(texts, ordered, strict=True)
+        turns = [Turn(text, row.cells.get("speaker", ""), label(row)) for text, row in pairs]
+        dialogues.append(checked(turns, f"{ordered[0].where}, whose dialogue is too long"))
+        examples += [row for row, turn in zip(ordered, turns, strict=True) if turn.label]
+    return Read(Dialogues(tuple(dialogues)), examples)
+
+
+def _by_dialogue(rows: Sequence[Row]) -> list[list[Row]]:
+    """MELD's layout: a row to a turn. utterance_id orders them, or else the file does."""
+    found: dict[tuple[str, ...], dict[int, Row]] = {}
     for row in rows:
-        where = f"{path}, line {row.line}"
-        if empty := [name for name in (text, *keys) if not row.cells[name]]:
-            raise DataError(f"{where}: {empty[0]} is empty.")
-        turns = found.setdefault("/".join(row.cells[key] for key in keys), {})
-        place = whole_number(row.cells.get("utterance_id", str(row.line)), f"{where}: Utterance_ID")
+        turns, cell = found.setdefault(dialogue_of(row), {}), row.cells.get("utterance_id")
+        place = row.line if cell is None else whole_number(cell, f"{row.where}: utterance_id")
         if place in turns:
-            raise DataError(f"{where}: line {turns[place].line} is the same turn of this dialogue.")
+            raise DataError(
+                f"{row.where}: line {turns[place].line} is the same turn of this dialogue."
+            )
         turns[place] = row
-    dialogues, of_examples, lines = [], [], []
-    for name, turns in found.items():
-        ordered = [turns[place] for place in sorted(turns)]
-        made = [
-            Turn(row.cells[text], row.cells.get("speaker", ""), _label(row, label))
-            for row in ordered
-        ]
-        dialogues.append(checked(made, f"{path}, dialogue {name}"))
-        scored = [row.line for row, turn in zip(ordered, made, strict=True) if turn.label]
-        lines += scored
-        of_examples += [name] * len(scored)
-    return Table(Dialogues(tuple(dialogues)), of_examples, lines)
+    return [[turns[place] for place in sorted(turns)] for turns in found.values()]
 
 
-def _three_turn_table(rows: Iterable[Row], label: str | None, path: Path) -> Table:
+def _three_turns(row: Row, label: str | None) -> Dialogue:
     """EC's layout: a row to a dialogue, of which only the last turn is labelled."""
-    dialogues, names, lines = [], [], []
-    for row in rows:
-        where, emotion = f"{path}, line {row.line}", _label(row, label)
-        if emotion is None:
-            raise DataError(f"{where}: {label} is empty.")
-        first, reply, last = (row.cells[name] for name in _EC_TURNS)
-        turns = [Turn(first, "a", None), Turn(reply, "b", None), Turn(last, "a", emotion)]
-        dialogues.append(checked(turns, where))
-        names.append(row.cells.get("id", str(len(dialogues))))
-        lines.append(row.line)
-    return Table(Dialogues(tuple(dialogues), "micro_f1_emotions"), names, lines)
+    if label is None:
+        raise DataError(f"{row.where}: label is empty.")
+    first, reply, last = (row.cells[name] for name in _EC_TURNS)
+    return checked(
+        [Turn(first, "a", None), Turn(reply, "b", None), Turn(last, "a", label)], row.where
+    )
+
+
+def _read_tables(files: Mapping[str, Source], columns: Columns) -> dict[str, Dialogues]:
+    tables = {k: open_dialogues(f, columns).needing("label", "emotion") for k, f in files.items()}
+    read = {split: dialogues_in(rows) for split, rows in rows_by_split(tables).items()}
+    places: dict[str, str] = {}
+    for split, (dialogues, rows) in read.items():
+        if not rows:
+            raise DataError(
+                f"{tables.get(split, tables['train']).name} has no labelled {split} turns."
+            )
+        for name, row in zip(dialogues.label_names, rows, strict=True):
+            places.setdefault(name, row.where)
+    spelling = canonical(places)
+    return {
+        k: d.with_labels(spelling[name] for name in d.label_names) for k, (d, _) in read.items()
+    }
 
 
 def _dailydialog(path: Path) -> dict[str, Dialogues]:
@@ -123,8 +126,7 @@ def _dailydialog(path: Path) -> dict[str, Dialogues]:
     try:
         with zipfile.ZipFile(path) as archive:
             member = archive.getinfo("data/dialogues.json")
-            if member.file_size > MAX_FILE_BYTES:
-                raise ValueError(f"it unpacks to over {MAX_FILE_BYTES // 10**6} MB")
+            check_size(path, MAX_FILE_BYTES, member.file_size)
             for entry in json.loads(archive.read(member)):
                 turns = [Turn(t["utterance"], t["speaker"], t["emotion"]) for t in entry["turns"]]
                 splits[entry["data_split"]].append(
@@ -157,25 +159,16 @@ def _iemocap(path: Path) -> dict[str, Dialogues]:
         ) from error
 
 
-def read_dialogue_splits(files: Mapping[str, Path]) -> Splits[Dialogues]:
+def read_dialogue_files(files: Mapping[str, Source], columns: Columns) -> Found:
     source = files["train"]
-    if (suffix := source.suffix.lower()) in (".zip", *PICKLES):
-        if len(files) > 1:
-            raise DataError(f"{source} holds its own splits: give its path, not its folder's.")
-        given = _dailydialog(source) if suffix == ".zip" else _iemocap(source)
+    if not _is_packed(source):
+        given = _read_tables(files, columns)
+    elif len(files) > 1:
+        raise DataError(f"{source} holds its own splits: give its path, not its folder's.")
     else:
-        given = {split: read_table(file).dialogues for split, file in files.items()}
-    labels = set(given["train"].label_names) if "train" in given else set()
-    if not 2 <= len(labels) <= MAX_LABELS:
-        raise DataError(f"{source} has {len(labels)} labels. Training takes 2 to {MAX_LABELS}.")
-    given = {split: replace(d, metric=given["train"].metric) for split, d in given.items()}
-    splits = complete_splits(given, str(source))
-    return replace(splits, notes=(*splits.notes, *_notes(splits)))
-
-
-def _notes(splits: Splits[Dialogues]) -> Iterable[str]:
-    for name, split in splits.by_name().items():
-        if context := len(split.turns) - len(split):
-            yield f"{context:,} turns of the {name} split have no label, and serve as context."
-        if new := sorted(set(split.label_names) - set(splits.train.label_names)):
-            yield f"Training lacks these labels of the {name} split, so none is predicted: {new}"
+        given = _dailydialog(source) if source.suffix.lower() == ".zip" else _iemocap(source)
+    if "train" not in given:
+        raise DataError(f"{source} has no dialogues to train on.")
+    context = sum(len(split.turns) - len(split) for split in given.values())
+    notes = (f"{context:,} turns have no label, and serve as context.",) if context else ()
+    return Found({k: replace(d, metric=given["train"].metric) for k, d in given.items()}, notes)

@@ -5,20 +5,19 @@ from __future__ import annotations
 import hashlib
 import json
 import sys
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Literal, NamedTuple
 
 import numpy as np
 
-from msa_lib.data.words import tidy, words_of
+from msa_lib.data.labels import UNLABELLED, scores_of
+from msa_lib.data.words import MAX_CHARACTERS, tidy, words_of
 from msa_lib.errors import DataError
 
 MAX_TURNS = 2_000
-MAX_CHARACTERS = 10_000
 NO_EMOTION = ("neutral", "no emotion", "others")
-UNLABELLED = "?"  # a turn that is to be predicted
 
 
 class Turn(NamedTuple):
@@ -86,6 +85,23 @@ class Dialogues:
     @property
     def label_names(self) -> list[str]:
         return [turn.label for turn in self.turns if turn.label is not None]
+
+    @property
+    def scores(self) -> np.ndarray:
+        return scores_of(self.label_names)
+
+    @property
+    def units(self) -> np.ndarray:
+        return self.dialogue_of
+
+    def with_labels(self, names: Iterable[str]) -> Dialogues:
+        """A new label for each example."""
+        labels = iter(names)
+        dialogues = [
+            tuple(turn._replace(label=turn.label and next(labels)) for turn in dialogue)
+            for dialogue in self.dialogues
+        ]
+        return replace(self, dialogues=tuple(dialogues))
 
     @cached_property
     def groups(self) -> np.ndarray:

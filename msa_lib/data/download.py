@@ -34,7 +34,9 @@ class RemoteFile:
         return hashlib.sha1(blob).hexdigest() == self.checksum
 
 
-def fetch(file: RemoteFile) -> Path:
+def fetch(
+    file: RemoteFile, last_way: str = "set `dataset` to the path of your own data, or to `sample`"
+) -> Path:
     """The file's place in the cache. Nothing gets that name without the right checksum."""
     if file.is_cached():
         return file.cached
@@ -56,7 +58,7 @@ def fetch(file: RemoteFile) -> Path:
                 "  - try again with a working connection;\n"
                 f"  - set MSA_DATA_MIRROR to a folder or address that holds {file.path};\n"
                 f"  - save {file.url} as {file.cached};\n"
-                "  - set `dataset` to the path of your own data, or to `sample`."
+                f"  - {last_way}."
             ) from error
     return file.cached
 

@@ -1,20 +1,18 @@
-"""spaCy's large English model, for its dependency parser and its GloVe vectors."""
+"""spaCy's large English model: its dependency parser, and its GloVe vectors."""
 
 import zlib
 from collections.abc import Callable, Sequence
 from functools import cache, lru_cache
-from importlib.metadata import distributions
-from importlib.util import find_spec
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from msa_lib.errors import DataError
+from msa_lib.data import english_files
 
-MODEL = "en_core_web_lg"
 VECTOR_SIZE = 300
+WORDS_PER_BATCH = 3_000
 
 
 class Dependencies(NamedTuple):
@@ -24,37 +22,18 @@ class Dependencies(NamedTuple):
     relations: list[str] | None = None  # to its head; only a parser gives these
 
 
-def is_installed() -> bool:
-    return all(find_spec(name) for name in ("spacy", MODEL))
-
-
-def installed_version() -> list[str]:
-    """The model's, or nothing."""
-    return [found.version for found in distributions(name=MODEL)]
-
-
-def _folder() -> Path:
-    package = find_spec(MODEL)
-    if not (package and package.origin and is_installed()):
-        raise DataError(
-            f"Parser trees and GloVe vectors need spaCy and its model {MODEL}. In a clone, run "
-            f"`make english`; elsewhere, `pip install spacy && python -m spacy download {MODEL}`."
-        )
-    return next(Path(package.origin).parent.glob(f"{MODEL}-*"))
-
-
 @cache
 def _model() -> Any:
-    folder = _folder()
+    folder = english_files.folder()
     import spacy
 
-    return spacy.load(folder, exclude=["tagger", "attribute_ruler", "lemmatizer", "ner"])
+    return spacy.load(folder, exclude=["tagger", "attribute_ruler", "lemmatizer", "ner", "senter"])
 
 
 @cache
 def _vector_index() -> tuple[Path, pd.Series, int]:
     """The table's file, each word's row by its hash, and where the rows start."""
-    folder = _folder() / "vocab"
+    folder = english_files.folder() / "vocab"
     import srsly  # comes with spaCy
 
     start = np.load(folder / "vectors", mmap_mode="r").offset
@@ -64,14 +43,21 @@ def _vector_index() -> tuple[Path, pd.Series, int]:
 
 
 def parse(sentences: Sequence[Sequence[str]]) -> list[Dependencies]:
+    if not sentences:
+        return []
     nlp = _model()
     from spacy.tokens import Doc
+    from spacy.training.batchers import minibatch_by_words
 
-    documents = nlp.pipe(Doc(nlp.vocab, words=list(words)) for words in sentences)
-    return [
-        Dependencies([-1 if t.head.i == t.i else t.head.i for t in doc], [t.dep_ for t in doc])
-        for doc in documents
-    ]
+    trees = []
+    for batch in minibatch_by_words(sentences, WORDS_PER_BATCH):
+        with nlp.memory_zone():  # or it would remember every new word
+            for doc in nlp.pipe(
+                [Doc(nlp.vocab, words=list(w)) for w in batch], batch_size=len(batch)
+            ):
+                heads = [-1 if token.head.i == token.i else token.head.i for token in doc]
+                trees.append(Dependencies(heads, [token.dep_ for token in doc]))
+    return trees
 
 
 @lru_cache(maxsize=50_000)

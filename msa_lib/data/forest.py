@@ -4,12 +4,13 @@ from __future__ import annotations
 
 import hashlib
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 
 from msa_lib.data.indexing import ranges
+from msa_lib.data.labels import scores_of
 
 SENTIMENTS = ("very negative", "negative", "neutral", "positive", "very positive")
 NEUTRAL = 2
@@ -25,10 +26,22 @@ class Forest:
     """
 
     words: np.ndarray  # (words,) str objects, left to right
-    labels: np.ndarray  # (nodes,) an index into SENTIMENTS, or UNLABELLED
+    labels: np.ndarray  # (nodes,) an index into `classes`, or UNLABELLED
     lengths: np.ndarray  # (nodes,) words under each node
     heights: np.ndarray  # (nodes,) 0 for a word, else one more than the taller child
     roots: np.ndarray  # (trees,) the last node of each tree
+    classes: tuple[str, ...] = SENTIMENTS  # a table's are its own, and label only the roots
+
+    @classmethod
+    def joined(cls, forests: Sequence[Forest]) -> Forest:
+        def column(name: str, kind: type = np.int64) -> np.ndarray:
+            return np.concatenate([np.empty(0, kind), *(getattr(f, name) for f in forests)])
+
+        sizes = [2 * forest.lengths[forest.roots] - 1 for forest in forests]
+        roots = np.cumsum(np.concatenate([np.empty(0, np.int64), *sizes])) - 1
+        return cls(
+            column("words", object), column("labels"), column("lengths"), column("heights"), roots
+        )
 
     def __len__(self) -> int:
         return len(self.roots)
@@ -60,9 +73,27 @@ class Forest:
         return np.array([text.lower() for text in self.texts], dtype=object)
 
     @property
+    def units(self) -> np.ndarray:
+        return np.arange(len(self))
+
+    @property
+    def is_treebank(self) -> bool:
+        return self.classes == SENTIMENTS
+
+    @property
+    def scores(self) -> np.ndarray:
+        return scores_of(self.label_names)
+
+    def with_labels(self, labels: np.ndarray, classes: Sequence[str]) -> Forest:
+        """A label for each whole sentence, and none for its phrases."""
+        of_nodes = np.full(len(self.labels), UNLABELLED)
+        of_nodes[self.roots] = labels
+        return replace(self, labels=of_nodes, classes=tuple(classes))
+
+    @property
     def label_names(self) -> list[str]:
         """(trees,) the label of each whole sentence."""
-        return [SENTIMENTS[label] for label in self.labels[self.roots]]
+        return [self.classes[label] for label in self.labels[self.roots]]
 
     def phrase(self, node: int) -> str:
         start = self.starts[node]
@@ -82,6 +113,7 @@ class Forest:
             lengths=self.lengths[nodes],
             heights=self.heights[nodes],
             roots=np.cumsum(2 * self.lengths[roots] - 1) - 1,
+            classes=self.classes,
         )
 
     def phrase_ids(self, known: dict[object, int]) -> np.ndarray:
@@ -98,6 +130,7 @@ class Forest:
 
     def fingerprint(self) -> str:
         digest = hashlib.sha256("\n".join(self.words).encode())
+        digest.update(b"" if self.is_treebank else repr(self.classes).encode())
         for column in (self.labels, self.lengths, self.roots):
             digest.update(column.astype("<i8").tobytes())
         return digest.hexdigest()

@@ -5,13 +5,15 @@ import json
 import math
 import re
 from collections.abc import Container, Iterable, Iterator, Sequence
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 
 from msa_lib.data.catalogue import CATALOGUE
-from msa_lib.data.tables import Header, find_header, rows_under
-from msa_lib.data.text_files import read_text
+from msa_lib.data.sheets import separated_records
+from msa_lib.data.tables import Table, find_table
+from msa_lib.data.text_files import MAX_FILE_BYTES
 from msa_lib.errors import DataError
 
 Links = dict[tuple[str, str], float]  # two words in alphabetical order -> confidence
@@ -97,16 +99,17 @@ def _strongest(links: Iterable[_Link], known: Container[str]) -> Links:
 
 def read_norms(path: Path) -> Norms:
     """NRC-VAD (version 1, from 0 to 1; version 2, from -1 to 1) or Warriner's norms (1 to 9)."""
-    text = read_text(path)
-    header = find_header(text, lambda names: bool(names & {"valence", "v.mean.sum"}))
-    header = header or Header(0, "\t", ["word", "valence", "arousal", "dominance"])
+    usual = ["word", "valence", "arousal", "dominance"]
+    table = find_table(path, lambda names: bool(names & {"valence", "v.mean.sum"})) or Table(
+        str(path), usual, usual, partial(separated_records, path, "\t", 0, MAX_FILE_BYTES)
+    )
     choices = (("word", "term"), ("valence", "v.mean.sum"), ("arousal", "a.mean.sum"))
-    columns = [next((name for name in names if name in header.names), None) for names in choices]
+    columns = [next((name for name in names if name in table.names), None) for names in choices]
     word, valence, arousal = columns
     if not (word and valence and arousal):
         raise DataError(f"{path} needs the columns Word, Valence and Arousal.")
     words, values = [], []
-    for row in rows_under(header, text, path):
+    for row in table.rows():
         try:
             pair = [float(row.cells[name].replace(",", ".")) for name in (valence, arousal)]
         except ValueError:

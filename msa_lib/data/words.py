@@ -5,10 +5,20 @@ import unicodedata
 
 import numpy as np
 
+from msa_lib.errors import DataError
+
+MAX_CHARACTERS = 10_000  # of a sentence, turn or utterance
+
 # Close to the parser's own splitting: "is", "n't", "it", "'s", "2.5", and each other mark alone.
 _WORD = re.compile(
     r"\w+(?=n['\u2019]t\b)|n['\u2019]t\b|['\u2019](?:s|re|ve|ll|d|m)\b|\d+(?:[.,]\d+)+|\w+|\S", re.I
 )
+
+
+def check_length(text: str, where: str) -> str:
+    if len(text) > MAX_CHARACTERS:
+        raise DataError(f"{where}: the text is over the limit of {MAX_CHARACTERS:,} characters.")
+    return text
 
 
 def tidy(text: str) -> str:

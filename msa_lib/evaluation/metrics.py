@@ -75,7 +75,8 @@ def correlation(gold: np.ndarray, predicted: np.ndarray, groups: Groups) -> Meas
 def surest_errors(gold: np.ndarray, probabilities: np.ndarray, count: int = 8) -> np.ndarray:
     """The mislabelled items whose true class got the least probability."""
     wrong = np.flatnonzero(probabilities.argmax(axis=1) != gold)
-    return wrong[np.argsort(probabilities[wrong, gold[wrong]])[:count]]
+    given = probabilities[wrong, gold[wrong]] * (gold[wrong] >= 0)  # -1: training lacks the class
+    return wrong[np.argsort(given)[:count]]
 
 
 def _f1(average: str, sums: np.ndarray) -> np.ndarray:

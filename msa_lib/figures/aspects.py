@@ -7,9 +7,10 @@ import numpy as np
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
-from msa_lib.data.aspects import POLARITIES, Aspects
+from msa_lib.data.aspects import Aspects
 from msa_lib.data.english import Dependencies
-from msa_lib.figures.style import COLOURS, SENTIMENT_COLOURS, book_style
+from msa_lib.figures.labels import draw_labels
+from msa_lib.figures.style import COLOURS, book_style
 
 
 @book_style()
@@ -17,9 +18,7 @@ def aspect_overview(aspects: Aspects) -> Figure:
     """The labels, and how often the aspects of one sentence disagree."""
     figure = Figure(figsize=(7.2, 2.8))
     labels, sentences = figure.subplots(1, 2)
-    counts = np.bincount(aspects.labels, minlength=len(POLARITIES))
-    labels.bar(POLARITIES, counts, color=SENTIMENT_COLOURS[::2], edgecolor=COLOURS[-1])
-    labels.set(xlabel="label", ylabel="aspects")
+    draw_labels(labels, aspects, "aspects")
     sizes = Counter(aspects.groups)
     kinds = Counter(group for group, _ in set(zip(aspects.groups, aspects.labels, strict=True)))
     mixed = np.array([kinds[group] > 1 for group in sizes])

@@ -1,42 +1,21 @@
 """Pictures of dialogues, and of what a model makes of them."""
 
-import textwrap
 from collections.abc import Mapping, Sequence
 
 import numpy as np
-from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
 from msa_lib.data.dialogues import Dialogues, Turn
+from msa_lib.figures.labels import draw_labels, draw_shares, short
 from msa_lib.figures.style import COLOURS, book_style
-
-MAX_NUMBERED_CELLS = 200
-
-
-def short(text: str, width: int) -> str:
-    return textwrap.fill(text, width, max_lines=2, placeholder=" ...")
-
-
-def _shares(axes: Axes, shares: np.ndarray, rows: Sequence[str], columns: Sequence[str]) -> None:
-    """A grid of values from 0 to 1, shaded, and written as percentages."""
-    axes.imshow(shares, cmap="Blues", vmin=0, vmax=1, aspect="auto")
-    axes.set_xticks(range(len(columns)), columns, rotation=35, ha="right")
-    axes.set_yticks(range(len(rows)), rows)
-    axes.grid(False)
-    for (row, column), share in np.ndenumerate(shares) if shares.size <= MAX_NUMBERED_CELLS else ():
-        colour = "white" if share > 0.55 else "black"
-        axes.text(column, row, f"{100 * share:.0f}", ha="center", va="center", color=colour)
 
 
 @book_style()
 def dialogue_overview(dialogues: Dialogues) -> Figure:
     figure = Figure(figsize=(7.2, 2.8))
     labels, sizes = figure.subplots(1, 2)
-    names, counts = np.unique(dialogues.label_names, return_counts=True)
-    order = np.argsort(counts, kind="stable")[-12:]
-    labels.barh([short(name, 20) for name in names[order]], counts[order], color=COLOURS[0])
-    labels.set(xlabel="turns", ylabel="label")
+    draw_labels(labels, dialogues, "turns")
     sizes.hist(dialogues.sizes, np.arange(dialogues.sizes.max() + 1) + 0.5, color=COLOURS[0])
     sizes.set(xlabel="turns in the dialogue", ylabel="dialogues")
     for axis in (sizes.xaxis, sizes.yaxis):
@@ -49,7 +28,7 @@ def turn_by_turn(turns: Sequence[Turn], probabilities: np.ndarray, labels: Seque
     figure = Figure(figsize=(7.2, 1.1 + 0.4 * len(turns)))
     axes = figure.subplots()
     said = [short(": ".join(filter(None, [turn.speaker, turn.text])), 44) for turn in turns]
-    _shares(axes, probabilities, said, labels)
+    draw_shares(axes, probabilities, said, labels)
     axes.set(xlabel="emotion (probability, %)", ylabel="turn")
     return figure
 
@@ -83,18 +62,4 @@ def context_map(
     axes.set(xlabel="context", ylabel="response")
     axes.grid(False)
     figure.colorbar(image, label="attention")
-    return figure
-
-
-@book_style()
-def confusion(gold: Sequence[str], predicted: Sequence[str]) -> Figure:
-    labels, ids = np.unique([*gold, *predicted], return_inverse=True)
-    counts = np.zeros((len(labels), len(labels)))
-    np.add.at(counts, (ids[: len(gold)], ids[len(gold) :]), 1)
-    totals, names = counts.sum(axis=1), [short(label, 20) for label in labels]
-    figure = Figure(figsize=(5.6, 3.8))
-    axes = figure.subplots()
-    rows = [f"{name} ({total:,.0f})" for name, total in zip(names, totals, strict=True)]
-    _shares(axes, counts / totals.clip(min=1)[:, None], rows, names)
-    axes.set(xlabel="predicted (% of the row)", ylabel="true label (turns)")
     return figure

@@ -7,6 +7,7 @@ from typing import Any
 import pandas as pd
 
 from msa_lib.evaluation.records import Record
+from msa_lib.evaluation.verdicts import MIN_GROUPS
 
 
 def show_table(frame: pd.DataFrame, folded_under: str | None = None) -> None:
@@ -42,15 +43,20 @@ def scores_frame(
     metrics: Sequence[str],
     published: Mapping[str, Sequence[float]] | None = None,
 ) -> pd.DataFrame:
-    """Mean ± the 95% interval's reach, then any published figure in brackets."""
+    """Mean ± the 95% interval's reach, then any published figure in brackets.
+
+    With too few test groups to resample, there is no interval.
+    """
     rows: dict[str, dict[str, str]] = {}
     for model in models:
         rows[model] = {}
         for column, metric in enumerate(metrics):
-            cell, digits = "", 3 if metric in ("mae", "corr") else 1
+            cell, digits = "", 3 if metric.startswith(("mae", "corr")) else 1
             if metric in record["summary"][model]:
                 mean, low, high = record["summary"][model][metric]
-                cell = f"{mean:.{digits}f} ± {(high - low) / 2:.{digits}f}"
+                cell = f"{mean:.{digits}f}"
+                if record.get("test_groups", MIN_GROUPS) >= MIN_GROUPS:
+                    cell += f" ± {(high - low) / 2:.{digits}f}"
             if published and model in published:
                 cell += f" ({published[model][column]:.{digits}f})"
             rows[model][metric] = cell

@@ -9,8 +9,9 @@ import pandas as pd
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
+from msa_lib.data.labels import are_scores
 from msa_lib.data.multimodal.utterances import Utterances
-from msa_lib.figures.dialogues import short
+from msa_lib.figures.labels import draw_labels, short
 from msa_lib.figures.style import COLOURS, MARKERS, book_style
 
 
@@ -20,11 +21,13 @@ def video_overview(utterances: Utterances) -> Figure:
     sizes, tones = figure.subplots(1, 2)
     sizes.hist([len(video) for video in utterances.videos], 15, color=COLOURS[0])
     sizes.set(xlabel="utterances in the video", ylabel="videos")
-    labels = np.array(utterances.label_names)
-    last = max(utterances.label_names)
-    shares = [100 * np.mean(labels[video] == last) for video in utterances.videos]
-    tones.hist(shares, np.linspace(0, 100, 11), color=COLOURS[0])
-    tones.set(xlabel=f"% of the video's utterances that are {short(last, 20)}", ylabel="videos")
+    labels, last = np.array(utterances.label_names), max(utterances.label_names)
+    if are_scores(utterances.label_names):
+        draw_labels(tones, utterances, "utterances")
+    else:
+        shares = [100 * np.mean(labels[video] == last) for video in utterances.videos]
+        tones.hist(shares, np.linspace(0, 100, 11), color=COLOURS[0])
+        tones.set(xlabel=f"% of the video's utterances that are {short(last, 20)}", ylabel="videos")
     for axis in (sizes.xaxis, sizes.yaxis, tones.yaxis):
         axis.set_major_locator(MaxNLocator(integer=True))
     return figure
@@ -68,27 +71,14 @@ def pushes(by_modality: Mapping[str, np.ndarray], label: str) -> Figure:
 
 
 @book_style()
-def label_histogram(utterances: Utterances) -> Figure:
-    figure = Figure(figsize=(7.2, 2.6))
-    labels, lengths = figure.subplots(1, 2)
-    if np.isnan(utterances.scores).any():
-        names, counts = np.unique(utterances.label_names, return_counts=True)
-        labels.barh([short(name, 20) for name in names[:12]], counts[:12], color=COLOURS[0])
-        labels.set(xlabel="utterances", ylabel="label")
-    else:
-        labels.hist(utterances.scores, 15, color=COLOURS[0])
-        labels.set(xlabel="score", ylabel="utterances")
-    lengths.hist([len(text.split()) for text in utterances.texts], 30, color=COLOURS[0])
-    lengths.set(xlabel="words", ylabel="utterances")
-    return figure
-
-
-@book_style()
 def representation_maps(vectors: Mapping[str, np.ndarray], labels: Sequence[str]) -> Figure:
     """t-SNE of each model's (utterances, width)."""
     from sklearn.manifold import TSNE  # slow to import
 
     figure, names = Figure(figsize=(7.2, 3.4)), np.array(labels)
+    if are_scores(labels):
+        scores = names.astype(float)
+        names = np.where(scores > np.median(scores), "upper half", "lower half")
     panels = figure.subplots(1, len(vectors), squeeze=False)[0]
     for axes, (model, x) in zip(panels, vectors.items(), strict=True):
         perplexity = min(30, (len(x) - 1) / 3)

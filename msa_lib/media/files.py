@@ -8,6 +8,7 @@ WHISPER, IMAGE_ENCODER = "openai/whisper-base", "facebook/dinov2-small"
 
 _VIDEO = (".mp4", ".m4v", ".mov", ".mkv", ".webm", ".avi", ".flv", ".wmv", ".mpg", ".mpeg", ".3gp")
 _SOUND = (".wav", ".mp3", ".m4a", ".flac", ".ogg", ".opus", ".aac")
+MEDIA = (*_VIDEO, *_SOUND)
 
 
 class MediaError(DataError):
@@ -15,7 +16,7 @@ class MediaError(DataError):
 
 
 def is_media(path: Path) -> bool:
-    return path.suffix.lower() in (*_VIDEO, *_SOUND) and path.is_file()
+    return path.suffix.lower() in MEDIA and path.is_file()
 
 
 def media_files(source: Path) -> dict[str, Path]:

@@ -6,11 +6,11 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import NamedTuple
 
-from msa_lib.data.dialogues import UNLABELLED
+from msa_lib.data.cells import guarded, seconds, unguarded
+from msa_lib.data.labels import UNLABELLED
 from msa_lib.data.multimodal import table
-from msa_lib.data.multimodal.reading import files_in
 from msa_lib.data.multimodal.utterances import Utterance
-from msa_lib.data.tables import guarded, seconds, unguarded
+from msa_lib.data.text_files import files_in
 from msa_lib.errors import DataError
 from msa_lib.files import replacing
 
@@ -29,12 +29,12 @@ def tables_in(source: Path, but: Path) -> list[Path]:
     """Those that lie beside the videos: one table of segments, or MOUD's transcripts."""
     files = list(files_in(source).values()) if source.is_dir() else []
     files = [file for file in files if file.resolve() != but.resolve()]
-    found = [file for file in files if table.header_of(file)]
+    found = [file for file in files if table.video_table(file)]
     # Passing over a table would throw away its labels and times.
     if not found and (
         others := [f for f in files if f.suffix.lower() in (".csv", ".tsv", ".xlsx")]
     ):
-        raise DataError(f"{others[0]} is no CSV table with a column video_id. Mend it, or move it.")
+        raise DataError(f"{others[0]} is no table with a column video_id. Mend it, or move it.")
     if len(found) > 1 and not all(map(table.is_moud, found)):
         raise DataError(f"{found[0]} and {found[1]} both list segments. Name one with --table.")
     return found
@@ -62,9 +62,10 @@ def _rows(path: Path) -> Iterable[tuple[Utterance, float, float, dict[str, str]]
         for row, start, end in table.moud_rows([path]):
             yield row, start, end, {"label": "" if row.label == UNLABELLED else row.label}
         return
-    read = table.read_table(path, with_features=False)
-    for row, (line, cells) in zip(read.utterances.rows, read.rows, strict=True):
-        start, end = (seconds(cells.get(k, ""), f"{path}, line {line}, {k}") for k in _COLUMNS[2:4])
+    opened = table.open_utterances(path).needing("video_id")
+    for row, line in zip(table.read_table(opened).utterances.rows, opened.rows(), strict=True):
+        cells = line.cells
+        start, end = (seconds(cells.get(k, ""), f"{line.where}, {k}") for k in _COLUMNS[2:4])
         yield (
             row,
             start,

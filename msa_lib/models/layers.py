@@ -1,6 +1,5 @@
 """Parts that several papers use."""
 
-import copy
 from typing import Any, TypeVar
 
 import torch
@@ -80,8 +79,8 @@ class PackedLinear(nn.Module):
 
 
 def for_inference(model: Module, precision: torch.dtype | None) -> Module:
-    """A copy whose linear layers are cast and laid out once, not at each call."""
-    model = copy.deepcopy(model).eval()
+    """Its linear layers are cast and laid out once, not at each call. It can train no more."""
+    model.eval()
     for parent in list(model.modules()):
         for name, layer in list(parent.named_children()):
             if isinstance(layer, nn.Linear):

@@ -2,7 +2,7 @@
 
 import time
 import uuid
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Mapping
 from pathlib import Path
 
 from msa_lib.errors import SettingError
@@ -34,17 +34,25 @@ def as_choices(name: str, value: object, choices: Collection[str]) -> list[str]:
     return chosen
 
 
-def typed_parameters(notebook: Path, given: Iterable[tuple[str, str]]) -> dict[str, object]:
+def _as_text(name: str, value: object) -> str:
+    """Python may give `columns` as a mapping, and `models` as a list."""
+    if isinstance(value, Mapping):
+        value = [f"{ours}={theirs}" for ours, theirs in value.items()]
+    return ",".join(map(str, value)) if isinstance(value, list | tuple) else str(value)
+
+
+def typed_parameters(notebook: Path, given: Iterable[tuple[str, object]]) -> dict[str, object]:
     """Convert command-line values to the types in the notebook's parameters cell."""
     from papermill import inspect_notebook
 
     declared = inspect_notebook(str(notebook))
-    convert = {"bool": as_bool, "int": as_count, "str": lambda _, value: value}
+    convert = {"bool": as_bool, "int": as_count, "str": _as_text}
     parameters = {}
     for name, value in given:
         if name not in declared:
             raise SettingError(f"No parameter {name!r}. This chapter has: {', '.join(declared)}.")
-        parameters[name] = convert[declared[name]["inferred_type_name"]](name, value)
+        if value is not None:
+            parameters[name] = convert[declared[name]["inferred_type_name"]](name, value)
     return parameters
 
 

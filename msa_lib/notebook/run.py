@@ -5,8 +5,10 @@ import shlex
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from pathlib import Path
 from typing import Any
 
+import pandas as pd
 import torch
 
 from msa_lib.data.catalogue import CATALOGUE
@@ -16,6 +18,7 @@ from msa_lib.errors import SettingError
 from msa_lib.evaluation.records import FORMAT, Answers, Record, provenance, summarise, write_record
 from msa_lib.evaluation.verdicts import Claim, Scores, judge
 from msa_lib.notebook.parameters import as_bool, as_choices, as_count, output_folder
+from msa_lib.papers.goal import CLASS_METRICS, SCORE_METRICS
 from msa_lib.papers.paper import Paper
 from msa_lib.training.device import choose_device
 from msa_lib.training.grid import Fit
@@ -27,7 +30,7 @@ class Run:
         self,
         paper: Paper,
         *,
-        dataset: str,
+        dataset: str | Path | pd.DataFrame,
         budget: str = "quick",
         models: str | None = None,
         seeds: int | None = None,
@@ -39,7 +42,9 @@ class Run:
     ) -> None:
         if budget not in ("quick", "full"):
             raise SettingError(f"budget must be quick or full, not {budget!r}.")
-        self.paper, self.dataset, self.budget = paper, str(dataset), budget
+        is_frame = isinstance(dataset, pd.DataFrame)
+        named = "DataFrame" if is_frame else str(dataset)
+        self.paper, self.dataset, self.budget = paper, named, budget
         plan = paper.plan(self.dataset, budget)
         self.names = (
             list(plan.models) if models is None else as_choices("models", models, paper.variants)
@@ -53,10 +58,12 @@ class Run:
         self.gallery = as_bool("gallery", gallery)
         self.folder = output_folder(paper.chapter, output_dir)
         self.is_sample = self.dataset == SAMPLE
-        self.is_own_data = not self.is_sample and self.dataset not in CATALOGUE
+        self.is_own_data = not self.is_sample and (
+            self.dataset not in CATALOGUE or isinstance(dataset, Path)
+        )
         optional = {"models": models, "seeds": seeds, "epochs": epochs} | chapter_parameters
         changed = {name: value for name, value in optional.items() if value is not None}
-        given = {"dataset": dataset, "budget": budget} | changed
+        given = {"dataset": self.dataset, "budget": budget} | changed
         options = [part for name, value in given.items() for part in ("-p", name, str(value))]
         self.command = shlex.join(["msa", "run", paper.chapter, *options])
         # The run that the book's record comes from shows itself in the record's place.
@@ -96,11 +103,14 @@ class Run:
             "format": FORMAT,
             "chapter": self.paper.chapter,
             "dataset": self.dataset,
+            "is_own_data": self.is_own_data,
+            "table": dict(splits.table),
             "budget": self.budget,
             "provenance": provenance(
                 self.command, None if accelerator == "cpu" else accelerator, splits.fingerprints()
             ),
             "counts": splits.counts(),
+            "test_groups": len(set(splits.test.units)),
             "cases": dict(cases),
             "runs": [self._run_entry(fit, scores) for fit in fits],
             "summary": summarise(scores),
@@ -109,12 +119,13 @@ class Run:
         }
 
     def save(self, results: Record, answers: Answers, fits: Sequence[Fit]) -> None:
-        self.main_fit(fits).save(self.folder / "model")
+        self.main_fit(fits).save(self.folder / "model", results["table"])
         write_record(self.folder / "results.json", results, answers)
 
     def _run_entry(self, fit: Fit, scores: Scores) -> dict[str, Any]:
         measures = scores[fit.name][fit.seed]
-        test = {name: measures[name].value for name in self.paper.metrics if name in measures}
+        names = (*self.paper.metrics, *CLASS_METRICS, *SCORE_METRICS)
+        test = {name: measures[name].value for name in names if name in measures}
         return {
             "model": fit.name,
             "seed": fit.seed,

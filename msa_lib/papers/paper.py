@@ -2,28 +2,19 @@
 
 import importlib
 import pkgutil
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from types import MappingProxyType
-from typing import Any, NamedTuple, Protocol
+from typing import NamedTuple
 
-import numpy as np
-import pandas as pd
-import torch
-
-from msa_lib.errors import FormatError
+from msa_lib.data import english_files
+from msa_lib.errors import FormatError, SettingError
 from msa_lib.evaluation.verdicts import Claim
+from msa_lib.papers.predictor import Predictor, Saved
 from msa_lib.training.device import choose_device
 from msa_lib.training.saved import read_description, read_weights
 from msa_lib.training.task import Variant
-
-
-class Predictor(Protocol):
-    def predict(self, inputs: Any, /) -> pd.DataFrame:
-        """A row for each input, in order."""
-
-    def predict_file(self, path: Path, /) -> pd.DataFrame: ...
 
 
 class Plan(NamedTuple):
@@ -45,7 +36,7 @@ class Paper:
     plan: Callable[[str, str], Plan]  # for a data set and a budget
     metrics: tuple[str, ...]  # the columns of its main table
     claims: tuple[Claim, ...]
-    predictor: Callable[[dict[str, Any], dict[str, torch.Tensor], torch.device], Predictor]
+    predictor: Callable[[Saved], Predictor]
     tailor: Callable[[Variant, str], Variant] = lambda variant, dataset: variant
     controls: tuple[Claim, ...] = ()  # questions of our own, judged like the claims
 
@@ -54,35 +45,19 @@ class Paper:
         return {name: self.tailor(variant, dataset) for name, variant in self.variants.items()}
 
 
-def architecture_named(name: str, known: Iterable[type[torch.nn.Module]]) -> type[torch.nn.Module]:
-    for architecture in known:
-        if architecture.__name__ == name:
-            return architecture
-    raise FormatError(
-        f"The model's class, {name}, is not part of msa_lib. Build it yourself and give its "
-        "`load_state_dict` the safetensors file."
-    )
-
-
-def prediction_table(
-    inputs: Mapping[str, Any], probabilities: np.ndarray, labels: Sequence[str]
-) -> pd.DataFrame:
-    """The input's columns, `label`, and a `p_` column for each class."""
-    names = [f"p_{label.replace(' ', '_')}" for label in labels]
-    answer = {"label": np.take(labels, probabilities.argmax(axis=1))}
-    return pd.DataFrame({**inputs, **answer, **dict(zip(names, probabilities.T, strict=True))})
-
-
-def load_predictor(folder: str | Path, device: str) -> Predictor:
-    folder = Path(folder).expanduser()
+def load_predictor(folder: str | Path, device: str, precision: str) -> Predictor:
+    if precision not in ("auto", "float32"):
+        raise SettingError(f"precision must be auto or float32, not {precision!r}.")
+    folder = Path(folder).expanduser().absolute()
     description = read_description(folder)
     chapter = description.get("chapter")
     # A name in a file only ever selects among the library's own modules.
     if chapter not in [module.name for module in pkgutil.iter_modules([Path(__file__).parent])]:
         raise FormatError(f"{folder} is from a chapter that this release lacks: {chapter!r}.")
     weights, target = read_weights(folder, description), choose_device(device)
+    english_files.offer(folder)
     try:
         paper: Paper = importlib.import_module(f"msa_lib.papers.{chapter}").PAPER
-        return paper.predictor(description, weights, target)
+        return paper.predictor(Saved(folder, description, weights, target, precision == "auto"))
     except (AttributeError, KeyError, TypeError, ValueError, RuntimeError) as error:
         raise FormatError(f"{folder}: model.json does not fit the weights ({error}).") from error

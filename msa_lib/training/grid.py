@@ -7,6 +7,7 @@ from collections.abc import Mapping
 from dataclasses import asdict, dataclass
 from functools import cache
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import torch
@@ -43,10 +44,11 @@ class Fit:
         """(epochs, ...) for the examples that `fit_grid` was given as `hindsight`."""
         return np.load(_outputs_file(self.folder, examples), allow_pickle=False)
 
-    def save(self, folder: Path) -> None:
-        """A folder that `msa_lib.load` opens."""
-        naming = {"name": self.name, "seed": self.seed}
-        save_model(folder, self.model(), naming | read_description(self.folder))
+    def save(self, folder: Path, table: Mapping[str, Any] | None = None) -> None:
+        """A folder that `msa_lib.load` opens. `table` is the training data's `Splits.table`."""
+        naming = {"name": self.name, "seed": self.seed, "table": table or {}}
+        self.task.carry(self.variant, Path(folder))
+        save_model(Path(folder), self.model(), naming | read_description(self.folder))
 
 
 def fit_grid(

@@ -12,7 +12,7 @@ from torch import Tensor, nn
 from msa_lib.errors import FormatError
 from msa_lib.files import read_versioned_json, replacing, write_json
 
-FORMAT = 1
+FORMAT = 2
 DESCRIPTION = "model.json"
 _WEIGHTS = re.compile(r"weights-[0-9a-f]{16}\.safetensors")
 
@@ -45,7 +45,10 @@ def save_model(folder: Path, model: nn.Module, description: dict[str, Any]) -> N
 
 
 def read_description(folder: Path) -> dict[str, Any]:
-    return read_versioned_json(folder / DESCRIPTION, FORMAT)
+    description = read_versioned_json(folder / DESCRIPTION, FORMAT)
+    if description["format"] == 1 and "labels" in description:
+        description["goal"] = {"labels": description.pop("labels")}
+    return description
 
 
 def read_weights(folder: Path, description: dict[str, Any]) -> dict[str, Tensor]:

@@ -3,6 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from dataclasses import asdict, dataclass, replace
+from pathlib import Path
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -89,6 +90,10 @@ class Task(ABC):
     def other_inputs(self, variant: Variant) -> list[str]:
         """Checksums of what a fit reads besides its splits, such as pretrained weights."""
         return []
+
+    def carry(self, variant: Variant, folder: Path) -> None:
+        """Put in a saved model's folder the files that it reads, such as word vectors."""
+        return
 
     def validate(self, model: nn.Module) -> dict[str, float]:
         outputs = self.predict(model, self._validation)

@@ -12,11 +12,8 @@ import pooch
 
 from msa_lib.data.multimodal.poria import MODALITY_OF
 from msa_lib.data.multimodal.reading import (
-    SPLIT_OF,
-    Found,
     as_text,
     check_size,
-    files_in,
     laid_out_as,
     sentence,
     unpadded,
@@ -25,6 +22,8 @@ from msa_lib.data.multimodal.reading import (
 )
 from msa_lib.data.multimodal.table import by_split, read_folds
 from msa_lib.data.multimodal.utterances import Utterance, Utterances, overlap_means
+from msa_lib.data.splits import Found
+from msa_lib.data.text_files import SPLIT_OF, files_in
 from msa_lib.errors import DataError
 
 # What a .csd file holds, by the first of these that its name matches.

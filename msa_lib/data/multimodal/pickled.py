@@ -9,10 +9,7 @@ import numpy as np
 
 from msa_lib.data.multimodal import poria
 from msa_lib.data.multimodal.reading import (
-    SPLIT_OF,
-    Found,
     as_text,
-    files_in,
     laid_out_as,
     sentence,
     unpadded,
@@ -21,6 +18,8 @@ from msa_lib.data.multimodal.reading import (
 )
 from msa_lib.data.multimodal.utterances import Utterance, Utterances
 from msa_lib.data.pickles import read_pickle
+from msa_lib.data.splits import Found
+from msa_lib.data.text_files import SPLIT_OF, files_in
 from msa_lib.data.words import tidy
 
 UR_FUNNY_FOLDS = "data_folds.pkl"

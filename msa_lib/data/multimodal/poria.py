@@ -8,9 +8,11 @@ from typing import Any
 import numpy as np
 
 from msa_lib.data.dialogue_files import IEMOCAP_LABELS
-from msa_lib.data.multimodal.reading import Found, files_in, laid_out_as
+from msa_lib.data.multimodal.reading import laid_out_as
 from msa_lib.data.multimodal.utterances import POLES, Utterance, Utterances
 from msa_lib.data.pickles import read_pickle
+from msa_lib.data.splits import Found
+from msa_lib.data.text_files import files_in
 from msa_lib.data.words import tidy
 from msa_lib.errors import DataError
 

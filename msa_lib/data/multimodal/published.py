@@ -11,10 +11,11 @@ import pandas as pd
 from msa_lib.data.multimodal import poria
 from msa_lib.data.multimodal.hdf5 import read_mfn
 from msa_lib.data.multimodal.pickled import punchline
-from msa_lib.data.multimodal.reading import Found
 from msa_lib.data.multimodal.sources import read_split_pickles
-from msa_lib.data.multimodal.table import by_split, read_split_tables, read_table
+from msa_lib.data.multimodal.table import by_split, open_utterances, read_split_tables, read_table
 from msa_lib.data.multimodal.utterances import POLES, Utterances, features
+from msa_lib.data.splits import Found
+from msa_lib.data.tables import split_of
 
 Files = Mapping[str, Path]
 
@@ -23,7 +24,7 @@ MMMO_POSITIVE = 3.5  # of ratings from 1 to 5
 
 def _with_porias_features(files: Files, *names: str) -> tuple[Utterances, list[str], list[str]]:
     """MOSI, the standard split of each utterance, and Poria's."""
-    utterances, standard, _ = read_table(files["labels"], with_features=False)
+    utterances, lines = read_table(open_utterances(files["labels"]))
     ids = pd.read_csv(files["transcripts"], header=None)[0]
     rows = {
         s: pd.read_csv(files[f"rows_{s}"], header=None, usecols=[0])[0] for s in ("train", "test")
@@ -37,7 +38,7 @@ def _with_porias_features(files: Files, *names: str) -> tuple[Utterances, list[s
         ]
         vectors[poria.MODALITY_OF[name]] = features(np.concatenate(parts)[order, :-1])
     his = ["train" if place < len(rows["train"]) else "test" for place in order]
-    return replace(utterances, vectors=vectors), standard, his
+    return replace(utterances, vectors=vectors), list(map(split_of, lines)), his
 
 
 def mosi(files: Files) -> Found:
@@ -53,8 +54,8 @@ def mosi_poria(files: Files) -> Found:
 
 def standard_folds(files: Files) -> dict[str, str]:
     """The split of each MOSI utterance, by id."""
-    table = read_table(files["labels"], with_features=False)
-    return {row.id: split for row, split in zip(table.utterances.rows, table.splits, strict=True)}
+    utterances, lines = read_table(open_utterances(files["labels"]))
+    return {row.id: split_of(line) for row, line in zip(utterances.rows, lines, strict=True)}
 
 
 def ur_funny(files: Files) -> Found:

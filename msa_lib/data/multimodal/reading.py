@@ -4,23 +4,13 @@ import re
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
-from msa_lib.data.multimodal.utterances import EMOTIONS, Utterance, Utterances, features
+from msa_lib.data.multimodal.utterances import EMOTIONS, Utterance, features
 from msa_lib.data.pickles import MAX_BYTES
-from msa_lib.data.text_files import SPLIT_NAMES
 from msa_lib.errors import DataError
-
-SPLIT_OF = {name: split for split, names in SPLIT_NAMES.items() for name in names}
-
-
-class Found(NamedTuple):
-    """A source as it is: some splits may be missing, and labels are as written."""
-
-    splits: Mapping[str, Utterances]
-    notes: tuple[str, ...] = ()
 
 
 @contextmanager
@@ -35,12 +25,6 @@ def laid_out_as(layout: str, path: Path) -> Iterator[None]:
 def check_size(size: int, where: object) -> None:
     if size > MAX_BYTES:
         raise DataError(f"{where} is over the limit of {MAX_BYTES // 10**9} GB.")
-
-
-def files_in(folder: Path) -> dict[str, Path]:
-    """By name in lower case."""
-    visible = (file for file in sorted(folder.iterdir()) if not file.name.startswith("."))
-    return {file.name.lower(): file for file in visible if file.is_file()}
 
 
 def as_text(value: Any) -> str:

@@ -2,36 +2,41 @@
 
 from pathlib import Path
 
+from msa_lib.data.columns import Columns
 from msa_lib.data.multimodal import hdf5, pickled, poria, table
-from msa_lib.data.multimodal.reading import Found, files_in
-from msa_lib.data.multimodal.splitting import finished
 from msa_lib.data.multimodal.stored import TABLE
 from msa_lib.data.multimodal.utterances import Utterances, joined
 from msa_lib.data.pickles import PICKLES
-from msa_lib.data.splits import Splits
-from msa_lib.data.text_files import split_files
+from msa_lib.data.splits import Found
+from msa_lib.data.tables import Source
+from msa_lib.data.text_files import files_in, split_files
 from msa_lib.errors import DataError
 
-_PACKED = (*PICKLES, ".csd", ".h5")
+PACKED = (*PICKLES, ".csd", ".h5")
 
 
-def has_utterances(path: Path) -> bool:
+def has_utterances(source: Source, columns: Columns) -> bool:
     """IEMOCAP's pickle holds dialogues too, and is taken for those."""
-    files = files_in(path).values() if path.is_dir() else [path]
+    if not isinstance(source, Path):
+        return _is_table(source, columns)
     return any(
-        "iemocap" not in file.name.lower() if file.suffix.lower() in _PACKED else _is_table(file)
-        for file in files
+        "iemocap" not in file.name.lower()
+        if file.suffix.lower() in PACKED
+        else _is_table(file, columns)
+        for file in (files_in(source).values() if source.is_dir() else [source])
     )
 
 
-def _is_table(file: Path) -> bool:
+def _is_table(source: Source, columns: Columns) -> bool:
     try:
-        return table.header_of(file) is not None
+        return table.video_table(source, columns) is not None
     except DataError:  # whichever reader is handed the file will say so
         return False
 
 
-def read_source(path: Path) -> Found:
+def read_source(path: Source, columns: Columns | None = None) -> Found:
+    if not isinstance(path, Path):
+        return table.read_split_tables({"train": path}, columns)
     folder = path if path.is_dir() else path.parent
     files = files_in(path) if path.is_dir() else {path.name.lower(): path}
     suffixes = {file.suffix.lower() for file in files.values()}
@@ -44,14 +49,16 @@ def read_source(path: Path) -> Found:
     if any(map(poria.FILE_NAME.fullmatch, files)):
         return poria.read_padded(path)
     if TABLE in files:
-        return table.read_split_tables({"train": files[TABLE]})
-    if transcripts := [file for file in files.values() if table.is_moud(file)]:
+        return table.read_split_tables({"train": files[TABLE]}, columns)
+    if transcripts := [
+        file for file in files.values() if _is_table(file, {}) and table.is_moud(file)
+    ]:
         rows = [row for row, _, _ in table.moud_rows(transcripts)]
         note = "MOUD's neutral utterances count as having no label, as in bc-LSTM's paper."
         return Found({"train": Utterances.of(rows, path)}, (note,))
     by_split = split_files(next(iter(files.values())) if len(files) == 1 else path)
     if by_split["train"].suffix.lower() not in PICKLES:
-        return table.read_split_tables(by_split)
+        return table.read_split_tables(by_split, columns)
     return read_split_pickles(by_split)
 
 
@@ -65,13 +72,9 @@ def read_split_pickles(files: dict[str, Path]) -> Found:
     return Found({split: each.splits["train"] for split, each in found.items()})
 
 
-def read_utterance_splits(path: Path) -> Splits[Utterances]:
-    return finished(read_source(path), path)
-
-
 def read_for_prediction(path: Path) -> Utterances:
     """Every utterance, labelled or not; of a table, in its order."""
     file = path / TABLE if (path / TABLE).is_file() else path
-    if file.is_file() and table.header_of(file) and not table.is_moud(file):
-        return table.read_table(file).utterances
+    if file.is_file() and table.video_table(file) and not table.is_moud(file):
+        return table.read_table(table.open_utterances(file), file.parent).utterances
     return joined(list(read_source(path).splits.values()))

@@ -1,71 +1,58 @@
 """From a source as it is to three labelled splits with the same streams."""
 
-import math
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from itertools import combinations
 
 import numpy as np
 
-from msa_lib.data.dialogue_files import MAX_LABELS
-from msa_lib.data.dialogues import UNLABELLED
-from msa_lib.data.multimodal.reading import Found
+from msa_lib.data.labels import UNLABELLED, are_scores, canonical
 from msa_lib.data.multimodal.utterances import POLES, Utterance, Utterances
-from msa_lib.data.splits import Splits, complete_splits
-from msa_lib.data.tables import as_number
+from msa_lib.data.splits import Found, Splits, complete_splits
 from msa_lib.errors import DataError
 
 HELD_OUT_SHARE = 0.2  # bc-LSTM's
 MIN_GROUPS_TO_CUT = 3
 
 
-def finished(found: Found, source: object) -> Splits[Utterances]:
+def finished(found: Found, source: str, stratified: bool = True) -> Splits[Utterances]:
     splits, notes = dict(found.splits), list(found.notes)
     for name, split in found.splits.items():
         order = [i for video in split.videos for i in video if split.rows[i].label != UNLABELLED]
         splits[name] = split.take(np.array(order, dtype=np.int64))
-        if left := len(split) - len(order):
+        if left := [row.id for row in split.rows if row.label == UNLABELLED]:
             notes.append(
-                f"{left:,} utterances of the {name} split have no label, and are left out."
+                f"{len(left):,} utterances of the {name} split have no label, and are left out, "
+                f"such as {left[0]}."
             )
     splits = {name: split for name, split in splits.items() if len(split)}
     if "train" not in splits:
         raise DataError(f"{source} has no labelled utterances to train on.")
-    whole = _with_every_split(_with_scores(splits, source), source, notes)
+    groups = splits["train"].groups
+    if len(set(groups)) < MIN_GROUPS_TO_CUT:  # one presenter, say: only the videos can be parted
+        groups = splits["train"].video_of
+    labelled = Found(_with_scores(splits, source), tuple(notes), found.features)
+    whole = complete_splits(labelled, source, stratified, HELD_OUT_SHARE, MIN_GROUPS_TO_CUT, groups)
     splits, stream_notes = with_common_streams(whole.by_name())
     if not splits["train"].modalities:
         raise DataError(f"{source} has no words and no features that every split shares.")
-    return Splits(**splits, notes=(*whole.notes, *stream_notes, *_warnings(splits)))
+    return whole.changed(splits, *stream_notes, *_warnings(splits))
 
 
-def _with_scores(splits: Mapping[str, Utterances], source: object) -> dict[str, Utterances]:
-    """Numbers are scores if any is not whole. Otherwise each number names a class."""
-    names = {label for split in splits.values() for label in split.label_names}
-    numbers = {name: as_number(name) for name in names}
-    words = sorted(name for name, value in numbers.items() if math.isnan(value))
-    are_scores = any(value % 1 > 0 for value in numbers.values())
-    if are_scores and words:
-        raise DataError(f"{source}: the labels are scores, but one is {words[0][:30]!r}.")
-    if not are_scores and len(names) > MAX_LABELS:
-        raise DataError(f"{source} has {len(names)} labels. The limit is {MAX_LABELS}.")
+def _with_scores(splits: Mapping[str, Utterances], source: str) -> dict[str, Utterances]:
+    """Scores on both sides of 0, like MOSI's, have their signs as classes."""
+    spelling = canonical({name: source for split in splits.values() for name in split.label_names})
+    is_scored = are_scores(list(spelling.values()))
+    signs = {float(spelling[name]) >= 0 for name in splits["train"].label_names if is_scored}
 
     def scored(row: Utterance) -> Utterance:
-        value = numbers[row.label]
-        if are_scores:
-            return row._replace(label=POLES[value >= 0], score=value)
-        return row if math.isnan(value) else row._replace(label=str(int(value)))
+        name = spelling[row.label]
+        if not is_scored:
+            return row._replace(label=name)
+        score = float(name)
+        return row._replace(label=POLES[score >= 0] if len(signs) > 1 else name, score=score)
 
     return {name: split.with_rows(map(scored, split.rows)) for name, split in splits.items()}
-
-
-def _with_every_split(
-    splits: dict[str, Utterances], source: object, notes: list[str]
-) -> Splits[Utterances]:
-    train = splits["train"]
-    groups = train.groups
-    if len(set(groups)) < MIN_GROUPS_TO_CUT:  # one presenter, say: only the videos can be parted
-        groups = train.video_of
-    return complete_splits(splits, str(source), notes, HELD_OUT_SHARE, MIN_GROUPS_TO_CUT, groups)
 
 
 def with_common_streams(
@@ -113,6 +100,3 @@ def _warnings(splits: Mapping[str, Utterances]) -> Iterator[str]:
         if missing := sum(int(np.isnan(array).sum()) for array in arrays):
             share = 100 * missing / sum(array.size for array in arrays)
             yield f"{share:.2g}% of the {name} values are missing, and count as the training mean."
-    for name, split in splits.items():
-        if new := sorted(set(split.label_names) - set(splits["train"].label_names)):
-            yield f"Training lacks these labels of the {name} split, so none is predicted: {new}"

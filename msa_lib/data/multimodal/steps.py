@@ -1,5 +1,6 @@
 """A modality step by step, as a model reads it: words become their vectors."""
 
+import shutil
 from collections.abc import Sequence
 from functools import lru_cache
 from pathlib import Path
@@ -7,10 +8,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from msa_lib.data import english
+from msa_lib.data import english, english_files
 from msa_lib.data.multimodal.utterances import Utterances
 from msa_lib.data.words import words_of
 from msa_lib.errors import DataError
+from msa_lib.files import replacing
+
+BUILT_IN = (None, *english.VECTORS)
+VECTORS_FILE = "vectors.txt"  # in a saved model
 
 
 class Steps(NamedTuple):
@@ -81,9 +86,17 @@ def read_vectors(path: Path, words: Sequence[str]) -> dict[str, np.ndarray]:
     return {word: found.get(word, np.zeros(width, np.float32)) for word in words}
 
 
+def carry_vectors(source: str | None, model_folder: Path) -> None:
+    if source == "glove":
+        english_files.carry_in(model_folder)
+    elif source not in BUILT_IN:
+        with replacing(model_folder / VECTORS_FILE) as partial:
+            shutil.copyfile(Path(str(source)).expanduser(), partial)
+
+
 def vectors_fingerprint(source: str | None) -> list[str]:
     """Changes when the vectors do."""
-    if source is None or source in english.VECTORS or not Path(source).expanduser().is_file():
-        return english.installed_version()
-    status = Path(source).expanduser().stat()
+    if source in BUILT_IN or not Path(str(source)).expanduser().is_file():
+        return []
+    status = Path(str(source)).expanduser().stat()
     return [str(status.st_size), str(status.st_mtime_ns)]

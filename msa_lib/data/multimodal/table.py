@@ -1,120 +1,134 @@
 """Tables with a row to an utterance: a user's, MMSA's labels, and MOUD's transcripts."""
 
-import re
+import hashlib
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 
-from msa_lib.data.dialogues import UNLABELLED
-from msa_lib.data.multimodal.reading import SPLIT_OF, Found, files_in
+from msa_lib.data.cells import NumberReader, number, seconds, unguarded, whole_number
+from msa_lib.data.columns import Columns, feature_columns
+from msa_lib.data.labels import UNLABELLED, canonical, label_name
 from msa_lib.data.multimodal.stored import FEATURES, with_stored_features
-from msa_lib.data.multimodal.utterances import POLES, Utterance, Utterances
+from msa_lib.data.multimodal.utterances import POLES, Utterance, Utterances, features
+from msa_lib.data.splits import Found
 from msa_lib.data.tables import (
-    Header,
     Row,
-    find_header,
-    label_name,
-    number,
-    rows_under,
-    seconds,
-    unguarded,
-    whole_number,
+    Source,
+    Table,
+    check_columns,
+    find_table,
+    is_tabular,
+    open_table,
+    split_of,
 )
-from msa_lib.data.text_files import SPLIT_NAMES, read_text
-from msa_lib.data.words import tidy
+from msa_lib.data.text_files import MAX_FILE_BYTES, MAX_STREAMED_BYTES, SPLIT_NAMES, files_in
+from msa_lib.data.words import check_length, tidy
 from msa_lib.errors import DataError
 
-SUFFIXES = (".csv", ".tsv", ".txt")
 _MOUD = {"#starttime", "#endtime"}
 _MOUD_LABELS = {"-1": POLES[0], "1": POLES[1], "0": UNLABELLED, UNLABELLED: UNLABELLED}
 
 
-class Table(NamedTuple):
-    utterances: Utterances  # in the file's order
-    splits: list[str]  # of each; "" where the file does not say
-    rows: list[Row]
+class Read(NamedTuple):
+    utterances: Utterances  # in the rows' order
+    rows: list[Row]  # without their features
 
 
-def is_header(names: set[str]) -> bool:
-    return "video_id" in names and len(names - {""}) > 1
+def is_about_videos(names: set[str]) -> bool:
+    return ("video_id" in names and len(names - {""}) > 1) or bool(feature_columns(list(names)))
 
 
-def header_of(path: Path) -> Header | None:
-    if path.suffix.lower() not in SUFFIXES:
+def video_table(source: Source, columns: Columns | None = None) -> Table | None:
+    """A table with videos or features, or one of MOUD's, if it is such."""
+    if not is_tabular(source) and source.suffix.lower() != ".txt":
         return None
-    return find_header(read_text(path), lambda names: is_header(names) or names >= _MOUD)
+    return find_table(
+        source, lambda names: is_about_videos(names) or names >= _MOUD, columns, MAX_STREAMED_BYTES
+    )
 
 
 def is_moud(path: Path) -> bool:
-    return bool((header := header_of(path)) and set(header.names) >= _MOUD)
+    return bool((table := video_table(path)) and set(table.names) >= _MOUD)
 
 
-def read_table(path: Path, with_features: bool = True) -> Table:
-    text = read_text(path)
-    if (header := find_header(text, is_header)) is None:
-        raise DataError(f"{path} has no header row. It needs the columns video_id, text and label.")
-    rows = list(rows_under(header, text, path))
-    if not rows:
-        raise DataError(f"{path} has no utterances.")
-    places = [f"{path}, line {row.line}" for row in rows]
-    clips = _clips(rows, places)
-    made = [_utterance(*each) for each in zip(rows, clips, places, strict=True)]
-    vectors = {
-        modality: [
-            [number(row.cells[name], f"{place}, {name}") for name in columns]
-            for row, place in zip(rows, places, strict=True)
-        ]
-        for modality, columns in _feature_columns(header.names).items()
-    }
-    utterances = Utterances.of(made, path, vectors)
-    if with_features and not vectors and (path.parent / FEATURES).is_dir():
-        utterances = with_stored_features(utterances, path.parent)
-    return Table(utterances, [_split(*each) for each in zip(rows, places, strict=True)], rows)
+def open_utterances(
+    source: Source, columns: Columns | None = None, limit: int = MAX_FILE_BYTES
+) -> Table:
+    needs = "a column named text or video_id, or features named like audio_1"
+    table = open_table(source, lambda n: "text" in n or is_about_videos(n), columns, needs, limit)
+    if "mode" in table.names and "split" not in table.names and "video_id" in table.names:
+        return replace(table, names=["split" if name == "mode" else name for name in table.names])
+    return table
 
 
-def _feature_columns(names: Sequence[str]) -> dict[str, list[str]]:
-    """Sorted by name, with numbers by value, so that the columns' order does not matter."""
-
-    def key(name: str) -> list[str]:
-        return [part.zfill(9) if part.isdecimal() else part for part in re.split(r"(\d+)", name)]
-
-    found = {
-        modality: sorted((name for name in names if name.startswith(f"{modality}_")), key=key)
-        for modality in ("audio", "visual")
-    }
-    return {modality: columns for modality, columns in found.items() if columns}
+def video_of(row: Row) -> str:
+    """With no such column, each row is a video of its own."""
+    return unguarded(row.filled("video_id")) if "video_id" in row.cells else f"row {row.line}"
 
 
-def _clips(rows: Sequence[Row], places: Sequence[str]) -> list[int]:
+def utterances_in(rows: Iterable[Row], names: Sequence[str], folder: Path | None = None) -> Read:
+    """`folder` is the table's, where `msa extract` may have left the features."""
+    columns, numbers = feature_columns(names), NumberReader()
+    vectors: dict[str, list[np.ndarray]] = {modality: [] for modality in columns}
+    others = set(names).difference(*columns.values())
+    kept = []
+    for row in rows:
+        for modality, each in columns.items():
+            values = numbers.row([row.cells[name] for name in each], each, row.where)
+            vectors[modality].append(features(values))
+        kept.append(row._replace(cells={k: row.cells[k] for k in names if k in others}, values=()))
+    made = list(map(_utterance, kept, _clips(kept)))
+    arrays = {m: np.reshape(vectors[m], (len(kept), len(each))) for m, each in columns.items()}
+    utterances = Utterances.of(made, kept[0].source.rpartition(",")[0] if kept else "", arrays)
+    if kept and folder and not vectors and "video_id" in names and (folder / FEATURES).is_dir():
+        utterances = with_stored_features(utterances, folder)
+    return Read(utterances, kept)
+
+
+def read_table(table: Table, folder: Path | None = None) -> Read:
+    if next(table.rows(), None) is None:
+        raise DataError(f"{table.name} has no utterances.")
+    return utterances_in(table.rows(), table.names, folder)
+
+
+def _clips(rows: Sequence[Row]) -> list[int]:
     """By clip_id; else numbered in each video by start; else by line."""
-    if "clip_id" in rows[0].cells:
-        pairs = zip(rows, places, strict=True)
-        return [whole_number(row.cells["clip_id"], f"{place}: clip_id") for row, place in pairs]
-    pairs = zip(rows, places, strict=True)
-    starts = [seconds(row.cells.get("start", "0"), f"{place}, start") for row, place in pairs]
+    if rows and {"clip_id", "video_id"} <= rows[0].cells.keys():
+        seen: dict[tuple[str, int], int] = {}
+        for row in rows:
+            key = video_of(row), whole_number(row.cells["clip_id"], f"{row.where}: clip_id")
+            if seen.setdefault(key, row.line) != row.line:
+                raise DataError(f"{row.where}: video {key[0]} has clip {key[1]} twice.")
+        return [clip for _, clip in seen]
+    starts = [seconds(row.cells.get("start", "0"), f"{row.where}, start") for row in rows]
     clips, counts = [0] * len(rows), Counter[str]()
     for index in np.argsort(starts, kind="stable"):
-        counts[rows[index].cells["video_id"]] += 1
-        clips[index] = counts[rows[index].cells["video_id"]]
+        counts[video_of(rows[index])] += 1
+        clips[index] = counts[video_of(rows[index])]
     return clips
 
 
-def _utterance(row: Row, clip: int, place: str) -> Utterance:
-    cells = {name: unguarded(row.cells.get(name, "")) for name in ("video_id", "text", "speaker")}
-    if not cells["video_id"]:
-        raise DataError(f"{place}: video_id is empty.")
-    label = label_name(unguarded(row.cells.get("label", ""))) or UNLABELLED
-    return Utterance(cells["video_id"], clip, tidy(cells["text"]), label, speaker=cells["speaker"])
+def _utterance(row: Row, clip: int) -> Utterance:
+    text, speaker = (unguarded(row.cells.get(name, "")) for name in ("text", "speaker"))
+    label = label_name(row.cells.get("label", ""))
+    return Utterance(
+        video_of(row), clip, tidy(check_length(text, row.where)), label, speaker=speaker
+    )
 
 
-def _split(row: Row, place: str) -> str:
-    name = row.cells.get("split", row.cells.get("mode", "")).lower()
-    if name and name not in SPLIT_OF:
-        raise DataError(f"{place}: the split must be train, validation or test, not {name[:30]!r}.")
-    return SPLIT_OF.get(name, "")
+def _named_by_content(utterances: Utterances) -> Utterances:
+    """Rows with no video: copies share a name, so they stay in one split."""
+    counts, rows = Counter[str](), []
+    for index, row in enumerate(utterances.rows):
+        values = b"".join(x[index].tobytes() for x in utterances.vectors.values())
+        name = hashlib.sha256(row.text.lower().encode() or values).hexdigest()[:12]
+        counts[name] += 1
+        rows.append(row._replace(video=name, clip=counts[name]))
+    return utterances.with_rows(rows)
 
 
 def by_split(utterances: Utterances, splits: Sequence[str], fault: str = "has no split") -> Found:
@@ -136,36 +150,40 @@ def by_split(utterances: Utterances, splits: Sequence[str], fault: str = "has no
 
 def read_folds(folder: Path) -> dict[str, str]:
     """Each video's split, from any table in the folder that has video_id and split or mode."""
-    tables = [read_table(file, False) for file in files_in(folder).values() if header_of(file)]
-    return {
-        row.video: split
-        for table in tables
-        for row, split in zip(table.utterances.rows, table.splits, strict=True)
-    }
+    tables = [open_utterances(file) for file in files_in(folder).values() if video_table(file)]
+    return {video_of(row): split_of(row) for table in tables for row in table.rows()}
 
 
 def moud_rows(files: Iterable[Path]) -> list[tuple[Utterance, float, float]]:
     """A file to a video: start, end, text and -1, 0 or 1. The text's column has no one name."""
     found = []
     for path in files:
-        header = header_of(path)
-        if header is None or len(header.names) < 4:
+        table = video_table(path)
+        if table is None or len(table.names) < 4:
             raise DataError(f"{path} lacks MOUD's columns: start, end, text and label.")
-        for clip, row in enumerate(rows_under(header, read_text(path), path), start=1):
-            place = f"{path}, line {row.line}"
+        for clip, row in enumerate(table.rows(), start=1):
             start, end, text, label = list(row.cells.values())[:4]
-            if (name := label_name(label) or UNLABELLED) not in _MOUD_LABELS:
-                raise DataError(f"{place}: the label must be -1, 0 or 1, not {label[:30]!r}.")
+            if (name := label_name(label)) not in _MOUD_LABELS:
+                raise DataError(f"{row.where}: the label must be -1, 0 or 1, not {label[:30]!r}.")
             utterance = Utterance(path.stem, clip, tidy(text), _MOUD_LABELS[name])
-            found.append((utterance, number(start, place), number(end, place)))
+            found.append((utterance, number(start, row.where), number(end, row.where)))
     return found
 
 
-def read_split_tables(files: Mapping[str, Path]) -> Found:
-    tables = {split: read_table(file) for split, file in files.items()}
-    if len(tables) == 1:
-        return by_split(*tables["train"][:2])
+def read_split_tables(files: Mapping[str, Source], columns: Columns | None = None) -> Found:
+    columns = columns or {}
+    tables = {k: check_columns(open_utterances(f, columns), columns) for k, f in files.items()}
+    names, parts = feature_columns(tables["train"].names), {}
+    places: dict[str, str] = {}
     for split, table in tables.items():
-        if others := set(table.splits) - {"", split}:
-            raise DataError(f"{files[split]} is the {split} split, but has rows of {min(others)}.")
-    return Found({split: table.utterances for split, table in tables.items()})
+        if any(each != names.get(m, each) for m, each in feature_columns(table.names).items()):
+            raise DataError(f"{table.name} and {tables['train'].name} have other feature columns.")
+        folder = source.parent if isinstance(source := files[split], Path) else None
+        utterances, rows = read_table(table.needing("label"), folder)
+        parts[split] = utterances if "video_id" in table.names else _named_by_content(utterances)
+        splits = [split_of(row, split if len(tables) > 1 else None) for row in rows]
+        for name, row in zip(utterances.label_names, rows, strict=True):
+            places.setdefault(name, row.where)
+    canonical(places)  # a faulty label is refused here, where its row is known
+    found = by_split(parts["train"], splits) if len(tables) == 1 else Found(parts)
+    return found._replace(features=names)

@@ -15,8 +15,9 @@ import numpy as np
 from scipy import sparse
 from scipy.sparse.csgraph import connected_components
 
-from msa_lib.data.dialogues import MAX_CHARACTERS, UNLABELLED
 from msa_lib.data.indexing import ranges
+from msa_lib.data.labels import UNLABELLED
+from msa_lib.data.words import MAX_CHARACTERS
 from msa_lib.errors import DataError
 
 MODALITIES = {"t": "text", "a": "audio", "v": "visual"}
@@ -30,7 +31,7 @@ class Utterance(NamedTuple):
     clip: int  # orders a video's utterances
     text: str = ""  # a per-word stream has a step for each of `text.split()`
     label: str = UNLABELLED
-    score: float = math.nan  # where the label is the sign of a real number
+    score: float = math.nan  # a real number; the label is then its sign, or its text
     speaker: str = ""
     before: str = ""  # text that leads up to it and is no utterance: a punchline's set-up
     emotions: tuple[float, ...] = ()  # the strength of each of EMOTIONS
@@ -167,6 +168,10 @@ class Utterances:
     def video_of(self) -> np.ndarray:
         """(utterances,) an index into `videos`."""
         return np.unique([row.video for row in self.rows], return_inverse=True)[1]
+
+    @property
+    def units(self) -> np.ndarray:
+        return self.video_of
 
     @cached_property
     def videos(self) -> list[np.ndarray]:

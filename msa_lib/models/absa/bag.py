@@ -6,7 +6,7 @@ from itertools import pairwise
 import numpy as np
 from scipy import sparse
 
-from msa_lib.data.aspects import POLARITIES, Aspect, Aspects
+from msa_lib.data.aspects import Aspect, Aspects
 from msa_lib.data.words import words_of
 from msa_lib.models.linear import SparseLinear
 
@@ -20,8 +20,8 @@ class BagSettings:
 
 
 class ContextBag(SparseLinear):
-    def __init__(self, encoder: None, settings: BagSettings) -> None:
-        super().__init__(FEATURES, len(POLARITIES))
+    def __init__(self, encoder: None, settings: BagSettings, classes: int = 3) -> None:
+        super().__init__(FEATURES, classes)
         self.settings = settings
 
     def features(self, aspects: Aspects) -> sparse.csr_matrix:

@@ -7,7 +7,6 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
-from msa_lib.data.aspects import POLARITIES
 from msa_lib.models.encoder import Encoder, Tokens
 from msa_lib.models.layers import Dropout, max_pool
 
@@ -30,7 +29,7 @@ class SpanBatch(NamedTuple):
 
 
 class EncoderMLP(nn.Module):
-    def __init__(self, encoder: Encoder, settings: MLPSettings) -> None:
+    def __init__(self, encoder: Encoder, settings: MLPSettings, classes: int = 3) -> None:
         super().__init__()
         self.encoder, self.settings = encoder, settings
         self.dropout = Dropout(settings.state_dropout)
@@ -38,7 +37,7 @@ class EncoderMLP(nn.Module):
             nn.Linear(encoder.width, encoder.width),
             nn.ReLU(),
             Dropout(settings.hidden_dropout),
-            nn.Linear(encoder.width, len(POLARITIES)),
+            nn.Linear(encoder.width, classes),
         )
 
     def forward(self, batch: SpanBatch) -> torch.Tensor:

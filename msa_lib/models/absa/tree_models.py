@@ -11,7 +11,6 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
-from msa_lib.data.aspects import POLARITIES
 from msa_lib.data.english import VECTOR_SIZE
 from msa_lib.models.absa.graphs import RELATIONS
 from msa_lib.models.encoder import Encoder, Tokens
@@ -89,9 +88,9 @@ class WordModel(nn.Module):
 class BiLSTM(WordModel):
     """No tree: the maximum of the aspect's own states."""
 
-    def __init__(self, encoder: Encoder | None, settings: TreeSettings) -> None:
+    def __init__(self, encoder: Encoder | None, settings: TreeSettings, classes: int = 3) -> None:
         super().__init__(encoder, settings)
-        self.classifier = nn.Linear(self.width, len(POLARITIES))
+        self.classifier = nn.Linear(self.width, classes)
 
     def classify(self, h: Tensor, batch: WordBatch) -> Tensor:
         return self.classifier(h.masked_fill(~batch.is_aspect[..., None], -torch.inf).amax(dim=1))
@@ -100,10 +99,10 @@ class BiLSTM(WordModel):
 class ASGCN(WordModel):
     """Zhang, Li and Song (2019): graph convolution over the tree's shape."""
 
-    def __init__(self, encoder: Encoder | None, settings: TreeSettings) -> None:
+    def __init__(self, encoder: Encoder | None, settings: TreeSettings, classes: int = 3) -> None:
         super().__init__(encoder, settings)
         self.layers = nn.ModuleList(nn.Linear(self.width, self.width) for _ in range(2))
-        self.classifier = nn.Linear(self.width, len(POLARITIES))
+        self.classifier = nn.Linear(self.width, classes)
 
     def classify(self, h: Tensor, batch: WordBatch) -> Tensor:
         q, A = proximity(batch.word_distance, batch), batch.adjacency
@@ -117,10 +116,10 @@ class ASGCN(WordModel):
 class PWCN(WordModel):
     """Zhang, Li and Song (2019): convolution over states weighted by distance in the tree."""
 
-    def __init__(self, encoder: Encoder | None, settings: TreeSettings) -> None:
+    def __init__(self, encoder: Encoder | None, settings: TreeSettings, classes: int = 3) -> None:
         super().__init__(encoder, settings)
         self.convolution = nn.Conv1d(self.width, self.width, kernel_size=3, padding=1)
-        self.classifier = nn.Linear(self.width, len(POLARITIES))
+        self.classifier = nn.Linear(self.width, classes)
 
     def classify(self, h: Tensor, batch: WordBatch) -> Tensor:
         p = proximity(batch.tree_distance, batch)
@@ -131,16 +130,14 @@ class PWCN(WordModel):
 class RGAT(WordModel):
     """Wang et al. (2020): attention by each word's relation to the aspect, and by its content."""
 
-    def __init__(self, encoder: Encoder | None, settings: TreeSettings) -> None:
+    def __init__(self, encoder: Encoder | None, settings: TreeSettings, classes: int = 3) -> None:
         super().__init__(encoder, settings)
         heads, size = settings.heads, 64
         self.relations = nn.Embedding(len(RELATIONS), 300)
         self.W1 = nn.Linear(300, heads * size)
         # No bias after W2: the softmax would cancel it, and it could never be trained.
         self.W2 = nn.Parameter(torch.empty(heads, size).uniform_(-(size**-0.5), size**-0.5))
-        self.mlp = nn.Sequential(
-            nn.Linear(2 * self.width, 300), nn.ReLU(), nn.Linear(300, len(POLARITIES))
-        )
+        self.mlp = nn.Sequential(nn.Linear(2 * self.width, 300), nn.ReLU(), nn.Linear(300, classes))
 
     def classify(self, h: Tensor, batch: WordBatch) -> Tensor:
         hidden = F.relu(self.W1(self.relations.weight)).unflatten(1, self.W2.shape)

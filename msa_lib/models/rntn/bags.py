@@ -7,7 +7,7 @@ import numpy as np
 import torch
 from scipy import sparse
 
-from msa_lib.data.forest import SENTIMENTS, Forest
+from msa_lib.data.forest import Forest
 from msa_lib.data.indexing import ranges
 from msa_lib.models.linear import SparseLinear
 
@@ -25,15 +25,15 @@ class BagSettings:
 class BagOfWords(SparseLinear):
     pairs: torch.Tensor
 
-    def __init__(self, n_words: int, settings: BagSettings) -> None:
-        super().__init__(n_words - 1, len(SENTIMENTS))
+    def __init__(self, n_words: int, settings: BagSettings, classes: int = 5) -> None:
+        super().__init__(n_words - 1, classes)
         self.n_words, self.settings = n_words, settings
         self.register_buffer("pairs", torch.zeros(0, dtype=torch.int64))  # sorted codes
 
     def use_pairs(self, codes: np.ndarray | torch.Tensor) -> None:
         """Count these word pairs too: sorted values of `pair_codes`."""
         self.pairs = torch.as_tensor(codes).clone()
-        self.weight = torch.zeros(len(SENTIMENTS), self.n_words - 1 + len(codes))
+        self.weight = torch.zeros(len(self.bias), self.n_words - 1 + len(codes))
 
     def counts(self, forest: Forest, word_ids: np.ndarray) -> sparse.csr_matrix:
         """(nodes, words + pairs) how often each known word and pair is in each phrase."""

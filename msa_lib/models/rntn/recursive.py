@@ -10,7 +10,6 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
-from msa_lib.data.forest import SENTIMENTS
 from msa_lib.models.layers import Dropout
 from msa_lib.models.rntn.fast_path import fast_fold
 from msa_lib.models.rntn.levels import TreeBatch, fold
@@ -33,14 +32,14 @@ def _uniform(*shape: int, spread: float) -> Tensor:
 
 
 class TreeModel(nn.Module):
-    def __init__(self, n_words: int, settings: RecursiveSettings) -> None:
+    def __init__(self, n_words: int, settings: RecursiveSettings, classes: int = 5) -> None:
         super().__init__()
         self.settings, self.d = settings, settings.d
         self.words = nn.Embedding(n_words, self.d, sparse=True)
         nn.init.uniform_(self.words.weight, -settings.word_spread, settings.word_spread)
         self.word_dropout = Dropout(settings.word_dropout)
         self.node_dropout = Dropout(settings.node_dropout)
-        self.classifier = nn.Linear(self.d, len(SENTIMENTS))
+        self.classifier = nn.Linear(self.d, classes)
 
     def f(self, z: Tensor) -> Tensor:
         return torch.tanh(z) if self.settings.tanh else z
@@ -86,8 +85,8 @@ class VecAvg(TreeModel):
 
 
 class RNN(TreeModel):
-    def __init__(self, n_words: int, settings: RecursiveSettings) -> None:
-        super().__init__(n_words, settings)
+    def __init__(self, n_words: int, settings: RecursiveSettings, classes: int = 5) -> None:
+        super().__init__(n_words, settings, classes)
         d = self.d
         noise = _uniform(d, 2 * d, spread=settings.noise / (2 * d**0.5))
         self.W = nn.Parameter(settings.identity * torch.eye(d).repeat(1, 2) + noise)  # (d, 2d)
@@ -107,8 +106,8 @@ class RNN(TreeModel):
 
 
 class RNTN(RNN):
-    def __init__(self, n_words: int, settings: RecursiveSettings) -> None:
-        super().__init__(n_words, settings)
+    def __init__(self, n_words: int, settings: RecursiveSettings, classes: int = 5) -> None:
+        super().__init__(n_words, settings, classes)
         d = self.d
         self.V = nn.Parameter(_uniform(d, 2 * d, 2 * d, spread=settings.noise / (4 * d)))
 
@@ -121,8 +120,8 @@ class RNTN(RNN):
 class MVRNN(RNN):
     """A node's state is its vector, then its d x d matrix row by row."""
 
-    def __init__(self, n_words: int, settings: RecursiveSettings) -> None:
-        super().__init__(n_words, settings)
+    def __init__(self, n_words: int, settings: RecursiveSettings, classes: int = 5) -> None:
+        super().__init__(n_words, settings, classes)
         d = self.d
         # A word's matrix is I plus its row here, so a penalty pulls it towards I.
         self.word_matrices = nn.Embedding(n_words, d * d, sparse=True)

@@ -1,5 +1,6 @@
 """Inducing trees from an encoder. Each is cached as it is made, so the work can be stopped."""
 
+import copy
 import hashlib
 import json
 import sqlite3
@@ -39,7 +40,7 @@ class Inducer:
 
     @cached_property
     def _runner(self) -> Encoder:
-        return for_inference(self.encoder, self.precision)
+        return for_inference(copy.deepcopy(self.encoder), self.precision)
 
     def sentence(self, words: Sequence[str]) -> Sentence:
         (pieces,) = self.coder.pieces([" ".join(words)])

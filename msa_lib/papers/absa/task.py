@@ -3,16 +3,16 @@
 import uuid
 from collections.abc import Mapping
 from dataclasses import asdict
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 import torch
 from torch import nn
 
-from msa_lib.data import english, pretrained
+from msa_lib.data import english_files, pretrained
 from msa_lib.data.aspects import POLARITIES, Aspects
 from msa_lib.data.pretrained import TextCoder
-from msa_lib.evaluation.metrics import Groups, Measure, accuracy, f1
 from msa_lib.models.absa.bag import ContextBag
 from msa_lib.models.absa.batches import SpanBatcher, WordBatcher
 from msa_lib.models.absa.mlp import EncoderMLP
@@ -25,22 +25,16 @@ from msa_lib.papers.absa.inputs import (
     TreeMaker,
     make_batcher,
 )
+from msa_lib.papers.goal import Goal
 from msa_lib.training.fingerprint import fit_key
 from msa_lib.training.grid import fit_one
 from msa_lib.training.predicting import probabilities
 from msa_lib.training.task import Task, Variant
 
 
-def sentence_groups(aspects: Aspects) -> Groups:
-    names, ids = np.unique(aspects.groups, return_inverse=True)
-    return Groups(ids, len(names))
-
-
-def table_measures(gold: np.ndarray, predicted: np.ndarray, groups: Groups) -> dict[str, Measure]:
-    return {
-        "accuracy": accuracy(gold, predicted, groups),
-        "macro_f1": f1(gold, predicted, groups, "macro", range(len(POLARITIES))),
-    }
+def goal_of(train: Aspects) -> Goal:
+    """The benchmarks' models have all three polarities, even where training lacks one."""
+    return Goal(list(POLARITIES)) if train.classes == POLARITIES else Goal.in_classes(train)
 
 
 def _encoder_name(settings: Any) -> str | None:
@@ -63,54 +57,55 @@ class AspectTask(Task):
         fast_induction: bool = True,
     ) -> None:
         super().__init__(train, validation)
-        self.train, self.validation = train, validation
+        self.goal, self.validation = goal_of(train), validation
+        self.train = train.with_labels(self.goal.targets(train), self.goal.classes)
         self.teachers, self.device, self.fast_induction = teachers, device, fast_induction
         self._batchers: dict[tuple[Any, str], SpanBatcher | WordBatcher] = {}
 
     def build(self, variant: Variant) -> nn.Module:
         name = _encoder_name(variant.settings)
         encoder = wrap(pretrained.load_network(name)) if name else None
-        return variant.architecture(encoder, variant.settings)
+        return variant.architecture(encoder, variant.settings, self.goal.width)
 
     def batcher(self, variant: Variant) -> SpanBatcher | WordBatcher:
         return self._batcher(variant.settings, self.train)
 
     def validation_metrics(self, outputs: np.ndarray) -> dict[str, float]:
-        measures = table_measures(
-            self.validation.labels, outputs.argmax(axis=1), sentence_groups(self.validation)
-        )
-        metrics = {name: measure.value for name, measure in measures.items()}
-        return metrics | {"score": (metrics["accuracy"] + metrics["macro_f1"]) / 2}
+        return self.goal.validation(self.validation, outputs, "accuracy", "macro_f1")
 
     def predict(self, model: nn.Module, examples: Aspects) -> np.ndarray:
         """An encoder runs in the reduced precision that it was trained in."""
         if isinstance(model, ContextBag):
             return model.probabilities(model.features(examples))
         batcher = self._batcher(model.settings, examples)
-        return probabilities(model, batcher, len(POLARITIES), reduced=bool(model.encoder))
+        return probabilities(model, batcher, self.goal.width, reduced=bool(model.encoder))
 
     def solve(self, variant: Variant, seed: int = 0) -> nn.Module:
         from sklearn.linear_model import LogisticRegression  # slow to import
 
-        model = ContextBag(None, variant.settings)
+        model = ContextBag(None, variant.settings, self.goal.width)
         learner = LogisticRegression(C=variant.settings.strength, max_iter=1000)
         model.fit(learner, model.features(self.train), self.train.labels)
         return model
 
     def extras(self, variant: Variant) -> dict[str, Any]:
         name = _encoder_name(variant.settings)
-        return {"labels": list(POLARITIES), "coder": asdict(TextCoder.of(name)) if name else None}
+        return {"goal": asdict(self.goal), "coder": asdict(TextCoder.of(name)) if name else None}
 
     def other_inputs(self, variant: Variant) -> list[str]:
         settings, name = variant.settings, _encoder_name(variant.settings)
         inputs = [pretrained.fingerprint(name)] if name else []
-        if isinstance(settings, TreeSettings):
-            inputs += english.installed_version()
-            if settings.trees in INDUCED_TREES:
-                teacher = fit_key(self, self._teacher(settings.trees), 0, self.device)
-                # A teacher that cannot be cached must not be matched with an earlier one.
-                inputs += [teacher or uuid.uuid4().hex, str(self.fast_induction)]
+        if isinstance(settings, TreeSettings) and settings.trees in INDUCED_TREES:
+            teacher = fit_key(self, self._teacher(settings.trees), 0, self.device)
+            # A teacher that cannot be cached must not be matched with an earlier one.
+            inputs += [teacher or uuid.uuid4().hex, str(self.fast_induction)]
         return inputs
+
+    def carry(self, variant: Variant, folder: Path) -> None:
+        if isinstance(settings := variant.settings, TreeSettings):
+            reads_glove = not settings.encoder and settings.vectors == "glove"
+            if reads_glove or settings.trees == "parser":
+                english_files.carry_in(folder)
 
     def tree_maker(self, trees: str) -> TreeMaker:
         return GIVEN_TREES[trees] if trees in GIVEN_TREES else self.inducer(trees).trees

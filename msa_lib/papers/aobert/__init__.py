@@ -5,7 +5,7 @@ from msa_lib.data.datasets import SAMPLE
 from msa_lib.papers.aobert.claims import CLAIMS, CONTROLS
 from msa_lib.papers.aobert.task import PiecePredictor
 from msa_lib.papers.aobert.variants import ABLATIONS, LARGE_SETS, VARIANTS, tailor
-from msa_lib.papers.multimodal.goal import CLASS_METRICS, SCORE_METRICS
+from msa_lib.papers.goal import CLASS_METRICS, SCORE_METRICS
 from msa_lib.papers.paper import Paper, Plan
 
 

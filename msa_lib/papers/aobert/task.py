@@ -14,7 +14,7 @@ from msa_lib.models.aobert.batches import PieceBatcher
 from msa_lib.models.encoder import wrap
 from msa_lib.papers.multimodal.predictor import GoalPredictor
 from msa_lib.papers.multimodal.task import UtteranceTask
-from msa_lib.papers.paper import architecture_named
+from msa_lib.papers.predictor import architecture_named
 from msa_lib.training.predicting import outputs
 from msa_lib.training.task import Variant
 

@@ -105,4 +105,4 @@ def with_emotion(splits: Splits[Utterances], emotion: str) -> Splits[Utterances]
         )
         for name, part in parts.items()
     }
-    return Splits(**relabelled, notes=splits.notes)
+    return splits.changed(relabelled)

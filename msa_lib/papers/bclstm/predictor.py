@@ -1,29 +1,24 @@
 """Using a saved model on the utterances of videos."""
 
-from typing import Any
-
 import numpy as np
-import pandas as pd
-import torch
+from torch import nn
 
 from msa_lib.data.multimodal.utterances import Utterances
 from msa_lib.models.bclstm.pipeline import Pipeline
 from msa_lib.models.bclstm.settings import PipelineSettings
-from msa_lib.papers.multimodal.predictor import UtterancePredictor
-from msa_lib.papers.paper import architecture_named, prediction_table
+from msa_lib.papers.multimodal.predictor import UtterancePredictor, with_own_vectors
+from msa_lib.papers.predictor import Saved, architecture_named
 
 
 class VideoPredictor(UtterancePredictor):
-    def __init__(
-        self, description: dict[str, Any], weights: dict[str, torch.Tensor], device: torch.device
-    ) -> None:
-        architecture_named(description["architecture"], [Pipeline])
-        self.labels, settings = description["labels"], PipelineSettings(**description["model"])
-        self.model = Pipeline(description["shapes"], len(self.labels), settings)
-        self.model.load_state_dict(weights)
-        self.model.to(device)
+    def build(self, saved: Saved) -> nn.Module:
+        architecture_named(saved.description["architecture"], [Pipeline])
+        settings = PipelineSettings(**with_own_vectors(saved))
+        return Pipeline(saved.description["shapes"], self.goal.width, settings)
 
-    def answer(self, utterances: Utterances, inputs: dict[str, Any]) -> pd.DataFrame:
-        found = self.model.probabilities(utterances) if len(utterances) else None
-        empty = np.empty((0, len(self.labels)))
-        return prediction_table(inputs, empty if found is None else found, self.labels)
+    @property
+    def reads(self) -> str:
+        return str(self.model.settings.modalities)
+
+    def outputs(self, examples: Utterances) -> np.ndarray:
+        return self.model.probabilities(examples)

@@ -1,18 +1,19 @@
 """Labelling each utterance of a video. A model's parts are fits of their own, made once."""
 
+from dataclasses import asdict
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 import torch
 from torch import nn
 
-from msa_lib.data.multimodal.steps import Steps, vectors_fingerprint
+from msa_lib.data.multimodal.steps import Steps, carry_vectors, vectors_fingerprint
 from msa_lib.data.multimodal.utterances import MODALITIES, Utterances
-from msa_lib.data.vocabulary import label_ids
 from msa_lib.models.bclstm.pipeline import Pipeline
 from msa_lib.models.bclstm.settings import PipelineSettings
 from msa_lib.models.scaling import Scaler
-from msa_lib.papers.multimodal.goal import class_measures, labels_of
+from msa_lib.papers.goal import Goal
 from msa_lib.training.grid import fit_one
 from msa_lib.training.predicting import probabilities
 from msa_lib.training.recipe import Recipe
@@ -29,8 +30,9 @@ class VideoTask(Task):
     def __init__(self, train: Utterances, validation: Utterances, device: torch.device) -> None:
         super().__init__(train, validation)
         self.train, self.validation, self.device = train, validation, device
-        self.labels = labels_of(train)
-        self.gold = [label_ids(split.label_names, self.labels) for split in (train, validation)]
+        self.goal = Goal.in_classes(train)
+        self.labels = self.goal.classes
+        self.gold = [self.goal.targets(split) for split in (train, validation)]
 
     def shapes(self, settings: PipelineSettings) -> dict[str, Any]:
         given = [MODALITIES[m] for m in settings.modalities if m not in settings.trained]
@@ -89,8 +91,7 @@ class VideoTask(Task):
         """As in the authors' code, the loss decides."""
         known = np.flatnonzero(self.gold[1] >= 0)
         bits = np.log2(outputs[known, self.gold[1][known]].clip(min=1e-12)).sum()
-        measures = class_measures(self.validation, outputs.argmax(axis=1), self.labels)
-        metrics = {name: measure.value for name, measure in measures.items()}
+        metrics = self.goal.validation(self.validation, outputs, "accuracy")
         return metrics | {"score": float(bits) / max(len(known), 1)}
 
     def predict(self, model: nn.Module, examples: Utterances) -> np.ndarray:
@@ -98,7 +99,10 @@ class VideoTask(Task):
         return model.probabilities(examples)
 
     def extras(self, variant: Variant) -> dict[str, Any]:
-        return {"labels": self.labels, "shapes": self.shapes(variant.settings)}
+        return {"goal": asdict(self.goal), "shapes": self.shapes(variant.settings)}
+
+    def carry(self, variant: Variant, folder: Path) -> None:
+        carry_vectors(variant.settings.vectors if "t" in variant.settings.trained else None, folder)
 
     def other_inputs(self, variant: Variant) -> list[str]:
         settings = variant.settings

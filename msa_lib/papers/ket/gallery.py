@@ -1,6 +1,5 @@
-"""Looking inside a trained KET, and at its errors on a reader's own run."""
+"""Looking inside a trained KET."""
 
-from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -8,8 +7,7 @@ import pandas as pd
 import torch
 
 from msa_lib.data.dialogues import Dialogue, Dialogues
-from msa_lib.data.vocabulary import Vocabulary, label_ids
-from msa_lib.evaluation.metrics import surest_errors
+from msa_lib.data.vocabulary import Vocabulary
 from msa_lib.models.ket.batches import MAX_WORDS, TurnBatcher
 from msa_lib.models.ket.ket import KET
 from msa_lib.training.device import to_device
@@ -51,14 +49,8 @@ def attended(model: KET, vocabulary: Vocabulary, dialogue: Dialogue) -> Attended
     return Attended(response, context, mean, concepts)
 
 
-def worst_errors(test: Dialogues, probabilities: np.ndarray, labels: Sequence[str]) -> pd.DataFrame:
-    rows = {}
-    for index in surest_errors(label_ids(test.label_names, labels), probabilities):
-        turn, first = test.targets[index], test.starts[test.dialogue_of[index]]
-        rows[index + 1] = {
-            "the turn before": test.turns[turn - 1].text if turn > first else "",
-            "turn": test.turns[turn].text,
-            "label": test.turns[turn].label,
-            "predicted": labels[probabilities[index].argmax()],
-        }
-    return pd.DataFrame.from_dict(rows, orient="index")
+def turns_before(dialogues: Dialogues) -> list[str]:
+    """(examples,)"""
+    firsts = dialogues.starts[dialogues.dialogue_of]
+    pairs = zip(dialogues.targets, firsts, strict=True)
+    return [dialogues.turns[turn - 1].text if turn > first else "" for turn, first in pairs]

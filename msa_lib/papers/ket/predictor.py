@@ -1,16 +1,18 @@
 """Using a saved model on dialogues."""
 
-from collections.abc import Iterable
-from pathlib import Path
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
 import numpy as np
 import pandas as pd
-import torch
+from torch import nn
 
-from msa_lib.data.dialogue_files import read_table
-from msa_lib.data.dialogues import Dialogues, Turn, checked
+from msa_lib.data.columns import Columns
+from msa_lib.data.dialogue_files import dialogue_of, dialogues_in, open_dialogues
+from msa_lib.data.dialogues import MAX_TURNS, Dialogues, Turn, checked
 from msa_lib.data.pretrained import TextCoder
+from msa_lib.data.tables import Row, Source, Table
+from msa_lib.data.text_files import MAX_STREAMED_BYTES
 from msa_lib.data.vocabulary import Vocabulary
 from msa_lib.errors import DataError
 from msa_lib.models.encoder import wrap
@@ -20,10 +22,10 @@ from msa_lib.models.ket.graph import Graph
 from msa_lib.models.ket.ket import KET, KETSettings
 from msa_lib.models.ket.pretrained import EncoderClassifier, EncoderSettings
 from msa_lib.models.ket.rivals import CNN, CNNContextLSTM, ContextLSTM, DialogueRNN, RivalSettings
-from msa_lib.papers.paper import architecture_named, prediction_table
+from msa_lib.papers.predictor import Predictor, Saved, architecture_named
 from msa_lib.training.predicting import probabilities
 
-_SETTINGS: dict[type[torch.nn.Module], type] = {
+_SETTINGS: dict[type[nn.Module], type] = {
     KET: KETSettings,
     EncoderClassifier: EncoderSettings,
     TurnBag: BagSettings,
@@ -46,13 +48,12 @@ def dialogues_of(given: Iterable[Iterable[str | tuple[str, str]]]) -> Dialogues:
     return Dialogues(tuple(dialogues))
 
 
-class DialoguePredictor:
-    def __init__(
-        self, description: dict[str, Any], weights: dict[str, torch.Tensor], device: torch.device
-    ) -> None:
+class DialoguePredictor(Predictor):
+    group_limit = MAX_TURNS
+
+    def build(self, saved: Saved) -> nn.Module:
+        description, weights = saved.description, saved.weights
         architecture = architecture_named(description["architecture"], _SETTINGS)
-        self.settings = _SETTINGS[architecture](**description["model"])
-        self.labels = description["labels"]
         self.reader: Vocabulary | TextCoder
         if architecture is EncoderClassifier:
             self.reader = TextCoder(**description["coder"])
@@ -62,27 +63,30 @@ class DialoguePredictor:
             parts = [] if architecture is TurnBag else [weights["words.weight"]]
         if architecture is KET:
             parts.append(Graph._make(weights.get(f"knowledge.{name}") for name in Graph._fields))
-        self.model = architecture(*parts, len(self.labels), self.settings)
-        self.model.load_state_dict(weights)
-        self.model.to(device)
+        return architecture(
+            *parts, self.goal.width, _SETTINGS[architecture](**description["model"])
+        )
 
-    def predict(self, dialogues: Iterable[Iterable[str | tuple[str, str]]]) -> pd.DataFrame:
-        """The label and class probabilities of every turn of each dialogue, in float32."""
-        read = dialogues_of(dialogues)
-        return self._table(read, read.dialogue_of + 1)
+    def predict_values(self, values: Any) -> pd.DataFrame:
+        """One dialogue, or a list of them."""
+        given = [values] if isinstance(values, str) else list(values)
+        read = dialogues_of(given if any(isinstance(each, list) for each in given) else [given])
+        speakers = [turn.speaker for turn in read.turns]
+        return self.answer(
+            read, dialogue_id=read.dialogue_of + 1, speaker=speakers, text=read.texts
+        )
 
-    def predict_file(self, path: Path) -> pd.DataFrame:
-        """A row for each of the file's, in its order."""
-        table = read_table(path, need_labels=False)
-        found = self._table(table.dialogues, table.names)
-        return found.iloc[np.argsort(table.lines)].reset_index(drop=True)
+    def open(self, source: Source, columns: Columns) -> Table:
+        return open_dialogues(source, columns, MAX_STREAMED_BYTES)
 
-    def _table(self, dialogues: Dialogues, names: Any) -> pd.DataFrame:
+    def grouping(self, table: Table) -> Callable[[Row], object]:
+        return dialogue_of
+
+    def read(self, table: Table, rows: Sequence[Row]) -> tuple[Dialogues, list[Row]]:
+        return dialogues_in(rows, with_labels=False)
+
+    def outputs(self, examples: Dialogues) -> np.ndarray:
         if isinstance(self.model, TurnBag):
-            found = self.model.probabilities(self.model.features(dialogues))
-        else:
-            batcher = make_batcher(dialogues, self.settings, self.reader, self.labels)
-            found = probabilities(self.model, batcher, len(self.labels))
-        speakers = [dialogues.turns[index].speaker for index in dialogues.targets]
-        inputs = {"dialogue_id": names, "speaker": speakers, "text": dialogues.texts}
-        return prediction_table(inputs, found, self.labels)
+            return self.model.probabilities(self.model.features(examples))
+        batcher = make_batcher(examples, self.model.settings, self.reader, self.goal.classes)
+        return probabilities(self.model, batcher, self.goal.width, self.is_reduced)

@@ -1,19 +1,19 @@
 """Labelling each turn of a dialogue: fitting and running the chapter's models."""
 
 from collections.abc import Sequence
-from dataclasses import asdict
+from dataclasses import asdict, dataclass
 from functools import cache, lru_cache, partial
 from typing import Any
 
 import numpy as np
 from torch import nn
 
-from msa_lib.data import english, pretrained
+from msa_lib.data import pretrained
 from msa_lib.data.dialogues import NO_EMOTION, Dialogues
 from msa_lib.data.knowledge import affectiveness
 from msa_lib.data.pretrained import TextCoder
 from msa_lib.data.vocabulary import label_ids
-from msa_lib.evaluation.metrics import Groups, Measure, accuracy, f1
+from msa_lib.evaluation.metrics import Groups, Measure, f1
 from msa_lib.models.encoder import wrap
 from msa_lib.models.ket.bag import TurnBag
 from msa_lib.models.ket.batches import (
@@ -25,26 +25,27 @@ from msa_lib.models.ket.batches import (
 from msa_lib.models.ket.graph import Graph, build_graph
 from msa_lib.models.ket.ket import KETSettings
 from msa_lib.models.ket.pretrained import EncoderSettings
+from msa_lib.papers.goal import Goal
 from msa_lib.papers.ket.knowledge import Knowledge, start_vectors, vocabulary_of
 from msa_lib.training.predicting import probabilities
 from msa_lib.training.task import Task, Variant
 
 
-def table_measures(
-    dialogues: Dialogues, predicted: np.ndarray, labels: Sequence[str], only: Any = slice(None)
-) -> dict[str, Measure]:
-    """`predicted` indexes `labels`. `own_f1` is the F1 that this data set is scored by."""
-    names = [*labels, *sorted(set(dialogues.label_names) - set(labels))]
-    groups = Groups(dialogues.dialogue_of, len(dialogues.dialogues))
-    scored = label_ids(dialogues.label_names, names)[only], predicted[only], groups[only]
-    emotions = [index for index, name in enumerate(names) if name not in NO_EMOTION]
-    measures = {
-        "weighted_f1": f1(*scored, "weighted", range(len(names))),
-        "micro_f1_emotions": f1(*scored, "micro", emotions or range(len(names))),
-        "macro_f1": f1(*scored, "macro", range(len(names))),
-        "accuracy": accuracy(*scored),
-    }
-    return measures | {"own_f1": measures[dialogues.metric]}
+@dataclass(frozen=True)
+class EmotionGoal(Goal):
+    def measures(
+        self, examples: Any, answers: np.ndarray, only: Any = slice(None)
+    ) -> dict[str, Measure]:
+        """`own_f1` is the F1 that this data set is scored by."""
+        found = super().measures(examples, answers, only)
+        return found if self.is_scored else found | {"own_f1": found[examples.metric]}
+
+    def class_measures(
+        self, gold: np.ndarray, answers: np.ndarray, groups: Groups, names: Sequence[str]
+    ) -> dict[str, Measure]:
+        emotions = [index for index, name in enumerate(names) if name not in NO_EMOTION]
+        micro = f1(gold, answers, groups, "micro", emotions or range(len(names)))
+        return super().class_measures(gold, answers, groups, names) | {"micro_f1_emotions": micro}
 
 
 class DialogueTask(Task):
@@ -52,8 +53,10 @@ class DialogueTask(Task):
 
     def __init__(self, train: Dialogues, validation: Dialogues, knowledge: Knowledge) -> None:
         super().__init__(train, validation)
-        self.train, self.validation, self.knowledge = train, validation, knowledge
-        self.labels, self.vocabulary = sorted(set(train.label_names)), vocabulary_of(train)
+        self.goal, self.vocabulary = EmotionGoal.in_classes(train), vocabulary_of(train)
+        self.labels, self.validation, self.knowledge = self.goal.classes, validation, knowledge
+        bands = (self.labels[k] for k in self.goal.targets(train))
+        self.train = train.with_labels(bands) if self.goal.is_scored else train
         self.affect = affectiveness(self.vocabulary.words, knowledge.norms)
         self.vectors = cache(partial(start_vectors, self.vocabulary))
         self._batcher = lru_cache(maxsize=3)(self._make_batcher)  # one for each split
@@ -93,9 +96,7 @@ class DialogueTask(Task):
         return self._batcher(variant.settings, self.train)
 
     def validation_metrics(self, outputs: np.ndarray) -> dict[str, float]:
-        measures = table_measures(self.validation, outputs.argmax(axis=1), self.labels)
-        score = measures.pop("own_f1").value
-        return {name: measure.value for name, measure in measures.items()} | {"score": score}
+        return self.goal.validation(self.validation, outputs, "own_f1")
 
     def predict(self, model: nn.Module, examples: Dialogues) -> np.ndarray:
         """(examples, labels). Only a pretrained encoder runs in reduced precision."""
@@ -106,15 +107,17 @@ class DialogueTask(Task):
 
     def extras(self, variant: Variant) -> dict[str, Any]:
         if isinstance(variant.settings, EncoderSettings):
-            return {"labels": self.labels, "coder": asdict(TextCoder.of(variant.settings.encoder))}
-        return {"labels": self.labels, "vocabulary": self.vocabulary.words}
+            return {
+                "goal": asdict(self.goal),
+                "coder": asdict(TextCoder.of(variant.settings.encoder)),
+            }
+        return {"goal": asdict(self.goal), "vocabulary": self.vocabulary.words}
 
     def other_inputs(self, variant: Variant) -> list[str]:
         settings = variant.settings
         if isinstance(settings, EncoderSettings):
             return [pretrained.fingerprint(settings.encoder)]
-        inputs = [self.knowledge.fingerprint] if isinstance(settings, KETSettings) else []
-        return inputs + english.installed_version()
+        return [self.knowledge.fingerprint] if isinstance(settings, KETSettings) else []
 
     def _make_batcher(self, settings: Any, dialogues: Dialogues) -> TurnBatcher | WindowBatcher:
         is_encoder = isinstance(settings, EncoderSettings)

@@ -1,9 +1,9 @@
 """Pham et al. (2019): MCTN, cyclic translation between modalities."""
 
+from msa_lib.papers.goal import CLASS_METRICS, SCORE_METRICS
 from msa_lib.papers.mctn.claims import CLAIMS, CONTROLS
 from msa_lib.papers.mctn.task import StreamPredictor
 from msa_lib.papers.mctn.variants import VARIANTS, tailor
-from msa_lib.papers.multimodal.goal import CLASS_METRICS, SCORE_METRICS
 from msa_lib.papers.paper import Paper, Plan
 
 

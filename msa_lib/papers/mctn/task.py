@@ -1,19 +1,20 @@
 """Fitting and running the chapter's networks."""
 
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 import torch
 from torch import nn
 
-from msa_lib.data.multimodal.steps import vectors_fingerprint
+from msa_lib.data.multimodal.steps import carry_vectors, vectors_fingerprint
 from msa_lib.data.multimodal.utterances import Utterances
 from msa_lib.models.mctn.base import StreamBatcher
 from msa_lib.models.mctn.baselines import EFLSTM, LMF, MFN, TFN, FusionSettings
 from msa_lib.models.mctn.mctn import MCTN, MCTNSettings
 from msa_lib.papers.multimodal.predictor import GoalPredictor
 from msa_lib.papers.multimodal.task import UtteranceTask
-from msa_lib.papers.paper import architecture_named
+from msa_lib.papers.predictor import architecture_named
 from msa_lib.training.predicting import outputs
 from msa_lib.training.task import Variant
 
@@ -47,6 +48,10 @@ class StreamTask(UtteranceTask):
     def extras(self, variant: Variant) -> dict[str, Any]:
         letters = getattr(variant.settings, "modalities", "")
         return super().extras(variant) | {"widths": self.widths(variant.settings, letters)}
+
+    def carry(self, variant: Variant, folder: Path) -> None:
+        if variant.recipe and "t" in variant.settings.reads:
+            carry_vectors(variant.settings.vectors, folder)
 
     def other_inputs(self, variant: Variant) -> list[str]:
         return vectors_fingerprint(variant.settings.vectors) if variant.recipe else []

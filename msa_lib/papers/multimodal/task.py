@@ -13,7 +13,7 @@ from msa_lib.data.multimodal.utterances import MODALITIES, Utterances
 from msa_lib.errors import DataError
 from msa_lib.models.scaling import Scaler
 from msa_lib.models.word_bag import WordBag
-from msa_lib.papers.multimodal.goal import Goal
+from msa_lib.papers.goal import Goal
 from msa_lib.training.predicting import outputs
 from msa_lib.training.task import Task, Variant
 
@@ -77,11 +77,7 @@ class UtteranceTask(Task):
         return answer(model, self.goal, examples, self._test_batcher, self.is_reduced)
 
     def validation_metrics(self, outputs: np.ndarray) -> dict[str, float]:
-        """For scores the least error decides: the accuracy of their signs is far noisier."""
-        measures = self.goal.measures(self.validation, self.goal.answers(outputs))
-        found = {name: measures[name].value for name in self.goal.metrics}
-        found = {name: value for name, value in found.items() if np.isfinite(value)}
-        return found | {"score": found["accuracy"] if self.goal.labels else -found["mae"]}
+        return self.goal.validation(self.validation, outputs, "accuracy")
 
     def extras(self, variant: Variant) -> dict[str, Any]:
         return {"goal": asdict(self.goal)}

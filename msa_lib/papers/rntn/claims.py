@@ -3,9 +3,9 @@
 from collections.abc import Iterable
 
 from msa_lib.evaluation.verdicts import Claim, Comparison
-from msa_lib.papers.rntn.exam import LENGTH_BANDS, NGRAM_SIZES
+from msa_lib.papers.rntn.exam import LENGTH_BANDS, NGRAM_SIZES, Exam
 
-TABLE_METRICS = ("acc5_all", "acc5_root", "acc2_all", "acc2_root")
+TABLE_METRICS = Exam.columns
 TABLE_1 = {
     "nb": (67.2, 41.0, 82.6, 81.8),
     "svm": (64.3, 40.7, 84.6, 79.4),

@@ -7,6 +7,7 @@ from msa_lib.data.splits import Splits, seen_in
 from msa_lib.evaluation.metrics import Groups, Measure, mean, share
 from msa_lib.evaluation.records import Answers
 from msa_lib.evaluation.verdicts import Scores
+from msa_lib.papers.exam import BaseExam
 from msa_lib.papers.rntn.probes import but_cases, negation_pairs
 from msa_lib.papers.rntn.task import leans_positive, table_measures
 
@@ -24,7 +25,19 @@ NGRAM_SIZES = range(1, 11)
 TOP = 10
 
 
+class SentenceExam(BaseExam):
+    """For a table, which labels only whole sentences."""
+
+    def cases(self) -> dict[str, int]:
+        return {"new_sentences": int(self.is_new.sum())}
+
+    def answers(self, probabilities: np.ndarray) -> dict[str, np.ndarray]:
+        return {"classes": self.goal.answers(probabilities[self.test.roots])}
+
+
 class Exam:
+    columns = ("acc5_all", "acc5_root", "acc2_all", "acc2_root")
+
     def __init__(self, splits: Splits[Forest]) -> None:
         self.train, self.test = splits.train, splits.test
         test = self.test

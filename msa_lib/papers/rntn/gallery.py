@@ -5,8 +5,7 @@ from collections.abc import Mapping
 import numpy as np
 import pandas as pd
 
-from msa_lib.data.forest import SENTIMENTS, Forest
-from msa_lib.evaluation.metrics import surest_errors
+from msa_lib.data.forest import Forest
 
 
 def extreme_ngrams(
@@ -24,16 +23,3 @@ def extreme_ngrams(
             for side in ("most_positive", "most_negative")
         }
     )
-
-
-def worst_errors(forest: Forest, probabilities: np.ndarray) -> pd.DataFrame:
-    """The mislabelled sentences whose true class got the least probability."""
-    gold, roots = forest.labels[forest.roots], probabilities[forest.roots]
-    predicted = roots.argmax(axis=1)
-    worst = surest_errors(gold, roots)
-    columns = {
-        "sentence": [forest.texts[tree] for tree in worst],
-        "label": np.take(SENTIMENTS, gold[worst]),
-        "predicted": np.take(SENTIMENTS, predicted[worst]),
-    }
-    return pd.DataFrame(columns, index=worst + 1)

@@ -1,17 +1,21 @@
 """Labelling every node of a tree: fitting and running the paper's models."""
 
+from dataclasses import asdict, replace
 from functools import cached_property
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 import torch
 from torch import nn
 
+from msa_lib.data import english_files
 from msa_lib.data.forest import NEUTRAL, SENTIMENTS, Forest
 from msa_lib.data.vocabulary import Vocabulary
 from msa_lib.evaluation.metrics import Groups, Measure, accuracy
 from msa_lib.models.rntn.bags import BagOfWords, BagSettings, pair_codes
 from msa_lib.models.rntn.levels import TreeBatcher
+from msa_lib.papers.goal import Goal
 from msa_lib.training.device import to_device
 from msa_lib.training.task import Task, Variant
 
@@ -22,8 +26,7 @@ NODES_PER_BATCH = 8_000  # when predicting
 def node_probabilities(model: nn.Module, trees: TreeBatcher) -> np.ndarray:
     """(nodes, classes), in the forest's order."""
     model.eval()
-    forest = trees.forest
-    probabilities = [np.empty((0, len(SENTIMENTS)), np.float32)]
+    forest, probabilities = trees.forest, []
     cuts = np.flatnonzero(np.diff(forest.roots // NODES_PER_BATCH)) + 1
     if isinstance(model, BagOfWords):
         return model.probabilities(model.counts(forest, trees.word_ids))
@@ -59,11 +62,15 @@ class TreeTask(Task):
     def __init__(self, train: Forest, validation: Forest) -> None:
         super().__init__(train, validation)
         self.vocabulary = Vocabulary.of(train.words)
+        self.goal = Goal(list(SENTIMENTS)) if train.is_treebank else Goal.in_classes(train)
+        if not train.is_treebank:  # a phrase takes its sentence's label, for want of its own
+            labels = self.goal.targets(train)[train.tree_of]
+            train = replace(train, labels=labels, classes=tuple(self.goal.classes))
         self.train = TreeBatcher(train, self.vocabulary)
         self.validation = TreeBatcher(validation, self.vocabulary)
 
     def build(self, variant: Variant) -> nn.Module:
-        model = variant.architecture(len(self.vocabulary), variant.settings)
+        model = variant.architecture(len(self.vocabulary), variant.settings, self.goal.width)
         if isinstance(model, BagOfWords) and model.settings.bigrams:
             model.use_pairs(self._pairs)
         return model
@@ -73,8 +80,10 @@ class TreeTask(Task):
 
     def validation_metrics(self, outputs: np.ndarray) -> dict[str, float]:
         """The score is the mean of the four accuracies: 1,101 roots alone are too noisy a guide."""
-        fine, positive = outputs.argmax(axis=1), leans_positive(outputs)
-        measures = table_measures(self.validation.forest, fine, positive)
+        forest = self.validation.forest
+        if not forest.is_treebank:
+            return self.goal.validation(forest, outputs[forest.roots], "accuracy", "macro_f1")
+        measures = table_measures(forest, outputs.argmax(axis=1), leans_positive(outputs))
         metrics = {name: m.value for name, m in measures.items() if np.isfinite(m.value)}
         return metrics | {"score": float(np.mean(list(metrics.values())))}
 
@@ -84,7 +93,12 @@ class TreeTask(Task):
         return node_probabilities(model, TreeBatcher(examples, self.vocabulary))
 
     def extras(self, variant: Variant) -> dict[str, Any]:
-        return {"vocabulary": self.vocabulary.words, "labels": list(SENTIMENTS)}
+        return {"vocabulary": self.vocabulary.words, "goal": asdict(self.goal)}
+
+    def carry(self, variant: Variant, folder: Path) -> None:
+        """The parser, if it is here. A model that was trained on trees does not fetch it."""
+        if english_files.at_hand():
+            english_files.carry_in(folder)
 
     def solve(self, variant: Variant, seed: int = 0) -> nn.Module:
         model, settings, forest = self.build(variant), variant.settings, self.train.forest
@@ -103,7 +117,7 @@ class TreeTask(Task):
     def _distinct_nodes(self) -> tuple[np.ndarray, np.ndarray]:
         """One node for each distinct phrase and label, and how often it occurs."""
         forest = self.train.forest
-        keys = forest.phrase_ids({}) * len(SENTIMENTS) + forest.labels
+        keys = forest.phrase_ids({}) * self.goal.width + forest.labels
         _, nodes, repeats = np.unique(keys, return_index=True, return_counts=True)
         return nodes, repeats
 

@@ -1,5 +1,8 @@
 """The rows of the chapter's tables. `tuning/rntn.py` chose these values, on validation."""
 
+from collections.abc import Mapping
+
+from msa_lib.data.forest import Forest
 from msa_lib.models.rntn.bags import BagOfWords, BagSettings
 from msa_lib.models.rntn.recursive import MVRNN, RNN, RNTN, VecAvg
 from msa_lib.papers.rntn.recipes import adagrad, tuned
@@ -103,3 +106,14 @@ VARIANTS |= {
     f"{name}-sentences": VARIANTS[name].with_settings(examples="sentences")
     for name in ("nb", "binb")
 }
+
+
+def from_sentences(variant: Variant, *, length_power: float = 0.0) -> Variant:
+    """For a table, whose phrases only borrow their labels. `tuning/sentences.py` chose this."""
+    if variant.architecture is BagOfWords:
+        return variant.with_settings(examples="sentences", length_power=0.0)
+    return variant.with_settings(length_power=length_power)
+
+
+def suited_to(train: Forest, variants: Mapping[str, Variant]) -> dict[str, Variant]:
+    return {name: v if train.is_treebank else from_sentences(v) for name, v in variants.items()}
