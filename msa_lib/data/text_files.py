@@ -51,7 +51,7 @@ def read_lines(path: Path, limit: int = MAX_FILE_BYTES) -> Iterator[str]:
                 if len(line) == MAX_LINE:
                     raise DataError(f"{path}, line {number}: over {MAX_LINE:,} characters.")
                 if "\0" in line:
-                    raise UnicodeError
+                    raise DataError(f"{path}, line {number}: a NUL byte. Save it as UTF-8 text.")
                 yield line.removeprefix("\ufeff")
     except OSError as error:
         raise DataError(f"Cannot read {path}: {error.strerror}.") from error
