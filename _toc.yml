@@ -21,6 +21,7 @@ parts:
       - file: book/guide/metrics
       - file: book/guide/protocol
       - file: book/guide/training
+      - file: book/guide/grids
       - file: book/guide/formats
       - file: book/guide/speed
       - file: book/guide/contributing

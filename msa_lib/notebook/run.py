@@ -21,8 +21,9 @@ from msa_lib.notebook.parameters import as_bool, as_choices, as_count, output_fo
 from msa_lib.papers.goal import CLASS_METRICS, SCORE_METRICS
 from msa_lib.papers.paper import Paper
 from msa_lib.training.device import choose_device
-from msa_lib.training.grid import Fit
+from msa_lib.training.grid import Fit, Pool
 from msa_lib.training.task import Variant
+from msa_lib.training.workers import LocalWorkers
 
 
 class Run:
@@ -36,6 +37,8 @@ class Run:
         seeds: int | None = None,
         epochs: int | None = None,
         device: str = "auto",
+        workers: int | None = None,
+        scheduler: str | None = None,
         gallery: bool = True,
         output_dir: str | None = None,
         **chapter_parameters: object,
@@ -54,7 +57,8 @@ class Run:
             for name in self.names
         }
         self.epochs = None if epochs is None else as_count("epochs", epochs)
-        self.device = choose_device(str(device))
+        self.device = choose_device("auto" if scheduler else str(device))
+        self.pool = _pool(workers, scheduler, str(device))
         self.gallery = as_bool("gallery", gallery)
         self.folder = output_folder(paper.chapter, output_dir)
         self.is_sample = self.dataset == SAMPLE
@@ -99,6 +103,10 @@ class Run:
         scope = " ".join(filter(None, [self.dataset, caveat]))
         on_cuda = self.device.type == "cuda"
         accelerator = torch.cuda.get_device_name(self.device) if on_cuda else self.device.type
+        origin = provenance(
+            self.command, None if accelerator == "cpu" else accelerator, splits.fingerprints()
+        )
+        origin["hardware"] = (self.pool and self.pool.hardware) or origin["hardware"]
         return {
             "format": FORMAT,
             "chapter": self.paper.chapter,
@@ -106,9 +114,7 @@ class Run:
             "is_own_data": self.is_own_data,
             "table": dict(splits.table),
             "budget": self.budget,
-            "provenance": provenance(
-                self.command, None if accelerator == "cpu" else accelerator, splits.fingerprints()
-            ),
+            "provenance": origin,
             "counts": splits.counts(),
             "test_groups": len(set(splits.test.units)),
             "cases": dict(cases),
@@ -157,6 +163,17 @@ class Run:
                 reason = "needs at least 2 seeds, to tell a model from its luck"
             verdicts.append(judge(claim, scores, scope, reason))
         return verdicts
+
+
+def _pool(workers: int | None, scheduler: str | None, device: str) -> Pool | None:
+    if scheduler and workers is not None:
+        raise SettingError("Give workers or scheduler, not both.")
+    if scheduler:
+        from msa_lib.training.cluster import Cluster  # needs the `cluster` extra
+
+        return Cluster(str(scheduler), device)
+    count = 1 if workers is None else as_count("workers", workers)
+    return LocalWorkers(count, choose_device(device)) if count > 1 else None
 
 
 def _rounded(metrics: Mapping[str, float]) -> dict[str, float]:

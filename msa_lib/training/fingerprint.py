@@ -34,14 +34,13 @@ def code_key(classes: Sequence[type], *modules: str) -> str | None:
     return _checksum([versions, [file.read_text(encoding="utf-8") for file in files]])
 
 
+def code_of(task: Task, variant: Variant) -> str | None:
+    parts = variant.architecture, type(variant.settings), type(variant.recipe or Recipe())
+    return code_key([type(task), *parts], "msa_lib.training.grid")
+
+
 def fit_key(task: Task, variant: Variant, seed: int, device: torch.device) -> str | None:
-    classes = [
-        type(task),
-        variant.architecture,
-        type(variant.settings),
-        type(variant.recipe or Recipe()),
-    ]
-    code = code_key(classes, "msa_lib.training.grid")
+    code = code_of(task, variant)
     mixed = variant.recipe is not None and variant.recipe.mixed_precision
     data = [*task.fingerprint, *task.other_inputs(variant)]
     hardware = [device.type, str(reduced_precision(device)) if mixed else None]

@@ -3,11 +3,11 @@
 import tempfile
 import time
 import uuid
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass
 from functools import cache
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 import torch
@@ -17,10 +17,12 @@ from torch import nn
 from msa_lib.data.splits import Examples
 from msa_lib.errors import TrainingError
 from msa_lib.files import cache_folder, replacing
-from msa_lib.training.fingerprint import fit_key
+from msa_lib.training.fingerprint import code_of, fit_key
 from msa_lib.training.loop import History, Trainer, epoch_file
 from msa_lib.training.saved import DESCRIPTION, read_description, read_weights, save_model
 from msa_lib.training.task import Task, Variant
+
+LOCK = ".fitting"
 
 
 @dataclass(frozen=True)
@@ -51,23 +53,67 @@ class Fit:
         save_model(Path(folder), self.model(), naming | read_description(self.folder))
 
 
+class Job(NamedTuple):
+    name: str
+    variant: Variant
+    seed: int
+    hindsight: Examples | None = None
+
+    def folder(self, task: Task, device: torch.device) -> Path:
+        key = fit_key(task, self.variant, self.seed, device)
+        return fits_folder() / key if key else Path(_scratch().name) / uuid.uuid4().hex
+
+    def is_done_in(self, folder: Path) -> bool:
+        has_outputs = not self.hindsight or _outputs_file(folder, self.hindsight).exists()
+        return has_outputs and (folder / DESCRIPTION).exists()
+
+    def fit_in(self, folder: Path, task: Task, device: torch.device) -> Fit:
+        history = History(**read_description(folder)["history"])
+        return Fit(self.name, self.seed, self.variant, history, task, folder, device)
+
+
+class Pool(Protocol):
+    """Other processes, or other machines."""
+
+    @property
+    def hardware(self) -> str | None:
+        """Where it is not this machine's."""
+
+    def fit(self, task: Task, jobs: Sequence[Job]) -> list[Path]:
+        """Each finished fit's folder in this machine's cache."""
+
+
+def fits_folder() -> Path:
+    return cache_folder() / "fits"
+
+
 def fit_grid(
     task: Task,
     variants: Mapping[str, Variant],
     seeds: int | Mapping[str, int],
     device: torch.device,
     hindsight: Mapping[str, Examples] | None = None,
+    pool: Pool | None = None,
 ) -> list[Fit]:
     """A variant that involves no chance is fitted once.
 
     For each variant named in `hindsight`, every epoch's weights predict those examples, once the
     fit is over and its epoch chosen. See `Fit.outputs_by_epoch`.
+
+    Code that was written or patched in this process is fitted here, even with a `pool`.
     """
     counts = dict.fromkeys(variants, seeds) if isinstance(seeds, int) else seeds
-    return [
-        fit_one(task, name, variant, seed, device, (hindsight or {}).get(name))
+    jobs = [
+        Job(name, variant, seed, (hindsight or {}).get(name))
         for name, variant in variants.items()
         for seed in range(counts[name] if variant.involves_chance else 1)
+    ]
+    sent = [k for k, job in enumerate(jobs) if pool and code_of(task, job.variant)]
+    folders = pool.fit(task, [jobs[k] for k in sent]) if pool and sent else []
+    found = {k: jobs[k].fit_in(at, task, device) for k, at in zip(sent, folders, strict=True)}
+    return [
+        found.get(k) or fit_one(task, job.name, job.variant, job.seed, device, job.hindsight)
+        for k, job in enumerate(jobs)
     ]
 
 
@@ -79,13 +125,12 @@ def fit_one(
     device: torch.device,
     hindsight: Examples | None = None,
 ) -> Fit:
-    key = fit_key(task, variant, seed, device)
-    folder = cache_folder() / "fits" / key if key else Path(_scratch().name) / uuid.uuid4().hex
+    job = Job(name, variant, seed, hindsight)
+    folder = job.folder(task, device)
     folder.mkdir(parents=True, exist_ok=True)
-    needed = [folder / DESCRIPTION, *([_outputs_file(folder, hindsight)] if hindsight else [])]
     checkpoint, label = folder / "checkpoint.pt", f"{name}, seed {seed}"
-    with FileLock(folder / ".fitting"):  # a second process waits, then finds the fit done
-        if not all(path.exists() for path in needed):
+    with FileLock(folder / LOCK):  # a second process waits, then finds the fit done
+        if not job.is_done_in(folder):
             if hindsight and not epoch_file(folder, 1).exists():
                 checkpoint.unlink(missing_ok=True)  # of a run that kept no epochs
             keep = folder if hindsight or epoch_file(folder, 1).exists() else None
@@ -96,8 +141,7 @@ def fit_one(
                 _predict_each_epoch(task, model, hindsight, folder, len(history.epochs))
         for leftover in [*folder.glob("*.pt"), *folder.glob(".*.partial*")]:
             leftover.unlink()
-    history = History(**read_description(folder)["history"])
-    return Fit(name, seed, variant, history, task, folder, device)
+    return job.fit_in(folder, task, device)
 
 
 def _fit(

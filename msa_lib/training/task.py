@@ -3,6 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from dataclasses import asdict, dataclass, replace
+from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple, Self
 
@@ -55,6 +56,17 @@ class Task(ABC):
     """Holds the training and validation splits. It never sees the test split before `predict`."""
 
     chapter: str
+    device: torch.device  # for any fits that it makes itself
+    _again: Callable[[], "Task"]
+
+    def __new__(cls, *arguments: Any, **options: Any) -> Self:
+        task = super().__new__(cls)
+        task._again = partial(cls, *arguments, **options)
+        return task
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """It goes to a worker as its arguments, without all that it has worked out from them."""
+        return self._again, ()
 
     def __init__(self, train: Examples, validation: Examples) -> None:
         self.fingerprint = [train.fingerprint(), validation.fingerprint()]
