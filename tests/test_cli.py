@@ -49,6 +49,10 @@ def test_values_take_the_type_that_the_chapter_declares():
     }
 
 
+def test_no_context_can_be_asked_for():
+    assert typed_parameters(chapters()["ket"], [("context", "0")]) == {"context": 0}
+
+
 def test_a_chapter_checks_what_papermill_hands_it(tmp_path):
     def start(**parameters):
         return Run(PAPER, **{"dataset": "sst", "output_dir": tmp_path} | parameters)

@@ -132,6 +132,8 @@ def test_plain_values_in_python(tiny_encoder, tmp_path):
     assert model("ket").predict([("A", "Hi"), "Go away"]).speaker.tolist() == ["A", ""]
     words = model("mctn")
     assert words.predict(["good", "bad"]).p_2[1] == pytest.approx(words.predict("bad").p_2[0])
+    (tmp_path / "new.txt").write_text("good\n\nbad\n")
+    assert words.predict(tmp_path / "new.txt").p_2.equals(words.predict(["good", "bad"]).p_2)
     with pytest.raises(DataError, match="Cannot read"):
         words.predict("missing.mp4")
 

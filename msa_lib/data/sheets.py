@@ -11,7 +11,13 @@ from itertools import islice
 from pathlib import Path
 from typing import Any
 
-from msa_lib.data.text_files import MAX_FILE_BYTES, MAX_LINE, check_size, read_lines
+from msa_lib.data.text_files import (
+    MAX_FILE_BYTES,
+    MAX_LINE,
+    MAX_STREAMED_BYTES,
+    check_size,
+    read_lines,
+)
 from msa_lib.errors import DataError
 
 Records = Iterator[tuple[int, Sequence[Any]]]
@@ -70,6 +76,11 @@ def _unquoted(cell: str) -> str:
     inner = cell[1:-1]
     is_quoted = len(cell) > 1 and cell[0] == cell[-1] == '"' and '"' not in inner.replace('""', "")
     return inner.replace('""', '"') if is_quoted else cell
+
+
+def line_records(path: Path) -> Records:
+    lines = read_lines(path, MAX_STREAMED_BYTES)
+    return enumerate(([line.strip()] for line in lines), start=1)
 
 
 def json_objects(path: Path, limit: int) -> Iterator[tuple[int, dict[str, Any]]]:

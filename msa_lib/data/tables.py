@@ -13,7 +13,7 @@ import pandas as pd
 from msa_lib.data import sheets
 from msa_lib.data.cells import as_text
 from msa_lib.data.columns import COLUMNS, Columns, missing_from, plain_name, renamed
-from msa_lib.data.text_files import MAX_FILE_BYTES, SPLIT_OF, read_lines
+from msa_lib.data.text_files import MAX_FILE_BYTES, MAX_STREAMED_BYTES, SPLIT_OF, read_lines
 from msa_lib.errors import DataError
 
 SEPARATORS = "\t,;|"
@@ -143,9 +143,14 @@ def open_table(
     )
 
 
+def holds_table(source: Source, fits: Fits, columns: Columns | None = None) -> bool:
+    """As against plain lines, or a benchmark's own format."""
+    return is_tabular(source) or bool(find_table(source, fits, columns, MAX_STREAMED_BYTES))
+
+
 def tables_in(files: Mapping[str, Source], columns: Columns) -> dict[str, Table] | None:
     """For a reader that has a format of its own too: None if the files are in that."""
-    if columns or is_tabular(files["train"]) or find_table(files["train"], has_text):
+    if columns or holds_table(files["train"], has_text):
         return {split: open_table(file, has_text, columns) for split, file in files.items()}
     return None
 

@@ -17,8 +17,9 @@ def as_bool(name: str, value: object) -> bool:
 
 
 def as_count(name: str, value: object) -> int:
-    if not str(value).isdecimal() or int(str(value)) < 1:
-        raise SettingError(f"{name} must be a whole number from 1 up, not {value!r}.")
+    least = 0 if name == "context" else 1
+    if not str(value).isdecimal() or int(str(value)) < least:
+        raise SettingError(f"{name} must be a whole number from {least} up, not {value!r}.")
     return int(str(value))
 
 

@@ -42,6 +42,10 @@ def is_about_videos(names: set[str]) -> bool:
     return ("video_id" in names and len(names - {""}) > 1) or bool(feature_columns(list(names)))
 
 
+def is_header(names: set[str]) -> bool:
+    return "text" in names or is_about_videos(names)
+
+
 def video_table(source: Source, columns: Columns | None = None) -> Table | None:
     """A table with videos or features, or one of MOUD's, if it is such."""
     if not is_tabular(source) and source.suffix.lower() != ".txt":
@@ -59,7 +63,7 @@ def open_utterances(
     source: Source, columns: Columns | None = None, limit: int = MAX_FILE_BYTES
 ) -> Table:
     needs = "a column named text or video_id, or features named like audio_1"
-    table = open_table(source, lambda n: "text" in n or is_about_videos(n), columns, needs, limit)
+    table = open_table(source, is_header, columns, needs, limit)
     if "mode" in table.names and "split" not in table.names and "video_id" in table.names:
         return replace(table, names=["split" if name == "mode" else name for name in table.names])
     return table

@@ -12,7 +12,7 @@ from msa_lib.data.aspect_files import aspect_in, locate, read_aspects
 from msa_lib.data.aspects import Aspects
 from msa_lib.data.columns import Columns
 from msa_lib.data.pretrained import TextCoder
-from msa_lib.data.tables import Row, Source, Table, find_table, has_text, is_tabular, open_table
+from msa_lib.data.tables import Row, Source, Table, has_text, holds_table, open_table
 from msa_lib.data.text_files import MAX_STREAMED_BYTES
 from msa_lib.errors import DataError, FormatError
 from msa_lib.models.absa.bag import BagSettings, ContextBag
@@ -59,7 +59,7 @@ class AspectPredictor(Predictor):
         return self._table(aspects_of([values] if is_one else values))
 
     def open(self, source: Source, columns: Columns) -> Table | pd.DataFrame:
-        if is_tabular(source) or find_table(source, has_text, columns, MAX_STREAMED_BYTES):
+        if holds_table(source, has_text, columns):
             return open_table(source, has_text, columns, limit=MAX_STREAMED_BYTES).needing("aspect")
         return self._table(read_aspects(Path(source), need_labels=False))
 

@@ -3,6 +3,7 @@
 import tempfile
 from abc import abstractmethod
 from collections.abc import Callable, Iterable, Sequence
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -14,9 +15,16 @@ from msa_lib.data.columns import Columns, feature_columns
 from msa_lib.data.multimodal.sources import PACKED, read_for_prediction
 from msa_lib.data.multimodal.steps import BUILT_IN, VECTORS_FILE
 from msa_lib.data.multimodal.stored import TABLE
-from msa_lib.data.multimodal.table import is_moud, open_utterances, utterances_in, video_of
+from msa_lib.data.multimodal.table import (
+    is_header,
+    is_moud,
+    open_utterances,
+    utterances_in,
+    video_of,
+)
 from msa_lib.data.multimodal.utterances import MAX_UTTERANCES, MODALITIES, Utterance, Utterances
-from msa_lib.data.tables import Row, Source, Table
+from msa_lib.data.sheets import line_records
+from msa_lib.data.tables import Row, Source, Table, holds_table
 from msa_lib.data.text_files import MAX_STREAMED_BYTES
 from msa_lib.data.words import tidy
 from msa_lib.errors import DataError
@@ -67,6 +75,8 @@ class UtterancePredictor(Predictor):
                 return self._predict_media(source)
             if source.is_dir() or source.suffix.lower() in PACKED or is_moud(source):
                 return self.predict_values(read_for_prediction(source))
+            if self.reads == "t" and not holds_table(source, is_header, columns):
+                return Table(str(source), ["text"], ["text"], partial(line_records, source))
         table = open_utterances(source, columns, MAX_STREAMED_BYTES)
         found = feature_columns(table.names)
         for modality, names in self.trained_on.get("features", {}).items():

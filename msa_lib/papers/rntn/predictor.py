@@ -13,7 +13,7 @@ from msa_lib.data.columns import Columns
 from msa_lib.data.forest import Forest
 from msa_lib.data.sentences import parse_sentences
 from msa_lib.data.sheets import Records
-from msa_lib.data.tables import Row, Source, Table, find_table, is_tabular, open_table
+from msa_lib.data.tables import Row, Source, Table, holds_table, open_table
 from msa_lib.data.text_files import MAX_STREAMED_BYTES, read_lines
 from msa_lib.data.treebank import is_tree, parse_trees, tree_texts
 from msa_lib.data.vocabulary import Vocabulary
@@ -68,7 +68,7 @@ class TreePredictor(Predictor):
         return self.answer_frame(pd.DataFrame({table.header[0]: texts}), table)
 
     def open(self, source: Source, columns: Columns) -> Table:
-        if is_tabular(source) or find_table(source, _is_header, columns, MAX_STREAMED_BYTES):
+        if holds_table(source, _is_header, columns):
             needs = "a column named text or tree"
             return open_table(source, _is_header, columns, needs, MAX_STREAMED_BYTES)
         path = Path(source)
