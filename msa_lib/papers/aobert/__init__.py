@@ -8,6 +8,8 @@ from msa_lib.papers.aobert.variants import ABLATIONS, LARGE_SETS, VARIANTS, tail
 from msa_lib.papers.multimodal.goal import CLASS_METRICS, SCORE_METRICS
 from msa_lib.papers.paper import Paper, Plan
 
+MAIN_ABLATIONS = [name for name in ABLATIONS if name.startswith(("aobert-without", "aobert-no"))]
+
 
 def plan(dataset: str, budget: str) -> Plan:
     main, short = ("words-linear", "bert-text", "aobert"), ("bert-text-short", "aobert-short")
@@ -19,7 +21,7 @@ def plan(dataset: str, budget: str) -> Plan:
     if dataset == "mosi":  # the quick run is held to this record
         once = (*short, "aobert-large")
         return Plan((*main, *once), 3, dict.fromkeys(once, 1))
-    return Plan((*main, "aobert-short", *ABLATIONS), 3)
+    return Plan((*main, "aobert-short", *MAIN_ABLATIONS), 3)
 
 
 PAPER = Paper(
