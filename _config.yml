@@ -13,7 +13,10 @@ launch_buttons:
   binderhub_url: ""
   colab_url: ""
 sphinx:
+  recursive_update: true
   config:
+    html_theme_options:
+      repository_provider: github  # or an address on an unknown host would stop the build
     html_static_path: [book/_static]
     html_css_files: [book.css]
     mathjax_path: tex-svg-full.js

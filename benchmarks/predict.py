@@ -1,6 +1,5 @@
 """Prediction from raw rows: `python -m benchmarks.predict [encoder] [streaming]`."""
 
-import os
 import subprocess
 import sys
 import tempfile
@@ -27,6 +26,8 @@ from msa_lib.training.grid import fit_one
 
 CPU, ENCODER = torch.device("cpu"), "google-bert/bert-base-uncased"
 TRAINED_ON, TRIED_ON, BATCH_SIZES = 1_000, 128, (1, 4, 8, 16, 32)
+# The command reports its own peak memory: `ru_maxrss` would start from this process's.
+MSA = "from msa_lib.cli import main; assert not main(); print(open('/proc/self/status').read())"
 
 
 def polar_sentences(forest):
@@ -95,11 +96,9 @@ def encoder(folder):
 
 
 def timed_command(name, count, *arguments):
-    started, msa = time.perf_counter(), Path(sys.executable).with_name("msa")
-    process = subprocess.Popen([msa, "predict", *arguments])
-    _, status, usage = os.wait4(process.pid, 0)
-    assert status == 0
-    elapsed, memory = time.perf_counter() - started, usage.ru_maxrss / 1e3
+    started = time.perf_counter()
+    status = subprocess.check_output([sys.executable, "-c", MSA, "predict", *arguments], text=True)
+    elapsed, memory = time.perf_counter() - started, int(status.split("VmHWM:")[1].split()[0]) / 1e3
     print(f"msa predict, {count:,} {name}: {elapsed:.1f} s, {memory:.0f} MB", flush=True)
 
 

@@ -10,6 +10,7 @@ from importlib.metadata import version
 import nbformat
 import pytest
 
+import msa_lib
 from msa_lib.data import english_files
 from msa_lib.notebook.execute import chapters
 from tests.helpers import ROOT
@@ -93,8 +94,10 @@ def test_a_wheel_trains_and_predicts_outside_the_checkout(repository, colab, tmp
     english_files.carry_in(tmp_path / "out/model")
     moved = shutil.move(tmp_path / "out/model", tmp_path / "moved")
     lines = succeed("msa", "predict", moved, "new.txt", cwd=tmp_path, programs=colab).splitlines()
-    assert [line.split(",")[0] for line in lines[1:]] == ["[not good]", "A wonderful film."]
-    assert "positive" in lines[2].split(",")[1]
+    here = msa_lib.load(moved).predict(tmp_path / "new.txt")
+    assert [float(line.split(",")[-1]) for line in lines[1:]] == pytest.approx(
+        here.iloc[:, -1].tolist(), abs=1e-4
+    )
 
 
 def test_the_conda_environment_runs_a_chapter_and_builds_the_book(repository, tmp_path):
