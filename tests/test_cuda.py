@@ -141,6 +141,7 @@ def test_an_utterance_model_trains_on_the_gpu_and_opens_on_a_cpu(tiny_encoder, n
     assert fit.history.epochs[-1]["loss"] < fit.history.epochs[0]["loss"]
     fit.save(tmp_path)
     found = (
-        msa_lib.load(tmp_path, device).predict(splits.test)["score"] for device in ("cuda", "cpu")
+        msa_lib.load(tmp_path, device, "float32").predict(splits.test)["score"]
+        for device in ("cuda", "cpu")
     )
     np.testing.assert_allclose(*found, atol=2e-2)
