@@ -196,7 +196,9 @@ def test_from_videos_through_training_to_a_prediction(tmp_path):
         middle, views = spans.ravel()[1:3].mean(), {"positive": face, "negative": face[:, ::-1]}
         shown = [views[label] for label in labels]
         write_clip(tmp_path / f"in/{number}.mp4", sound, lambda t, s=shown, m=middle: s[int(t > m)])
-        rows += [(number, *span, texts[k], k) for span, k in zip(spans, labels, strict=True)]
+        # Prediction cuts at the pauses, so training must have met some silence round the words.
+        cuts = spans + np.array([-0.04, 0.04]) * number
+        rows += [(number, *cut, texts[k], k) for cut, k in zip(cuts, labels, strict=True)]
     columns = ["video_id", "start", "end", "text", "label"]
     pd.DataFrame(rows, columns=columns).to_csv(tmp_path / "in/segments.csv", index=False)
     commands = [

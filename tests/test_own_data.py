@@ -18,7 +18,7 @@ from tests.helpers import ROOT, own_table
 pytestmark = pytest.mark.slow
 
 MARKUP = "<script>alert(1)</script>$x^$"
-GUIDE = ("running", "own-data", "predicting", "data", "training", "formats")
+GUIDE = ("running", "own-data", "predicting", "data", "training", "grids", "formats")
 
 
 @pytest.mark.parametrize("labels", ["classes", "scores"])
@@ -53,7 +53,7 @@ def test_a_fault_in_a_dataframe_names_its_row():
 def test_the_guides_commands_run(tiny_encoder, tmp_path):
     """In order, in one folder. A tiny encoder and a short schedule stand in, for speed."""
     pages = "".join((ROOT / f"book/guide/{name}.md").read_text() for name in GUIDE)
-    blocks = re.findall(r"(?s)```(bash|python)\n(.*?)```", pages)
+    blocks = re.findall(r"(?s)```(bash|python)\n((?!from dask_jobqueue).*?)```", pages)
     (tmp_path / "book").symlink_to(ROOT / "book")
     environment = os.environ | {"PATH": f"{Path(sys.executable).parent}:{os.environ['PATH']}"}
     assert len(blocks) >= len(GUIDE)
