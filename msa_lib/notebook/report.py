@@ -46,7 +46,8 @@ def show_verdicts(run: Run, results: Record) -> None:
     """For a run that is not the book's own, and has the seeds and models to test something."""
     _explain(run, results)
     judged = [*results["claims"], *results["controls"]]
-    if not run.makes_record and any(claim["verdict"] != "untested" for claim in judged):
+    is_telling = max(run.seeds.values()) > 1 and any(c["verdict"] != "untested" for c in judged)
+    if is_telling and not run.makes_record:
         say("The paper's claims, and any questions of our own, put to this run:")
         tables.show_table(tables.verdicts_frame(results))
         if results["controls"]:
