@@ -30,17 +30,17 @@ def canonical(places: Mapping[str, str]) -> dict[str, str]:
     """
     numbers = {name: as_number(name) for name in places if name != UNLABELLED}
     words = [name for name, value in numbers.items() if not abs(value) < MAX_SCORE]
-    values, marks = {v for v in numbers.values() if abs(v) < MAX_SCORE}, NumberReader()
-    is_whole = all(value.is_integer() for value in values)
+    numbers = {name: value for name, value in numbers.items() if abs(value) < MAX_SCORE}
+    is_whole, marks = all(value.is_integer() for value in numbers.values()), NumberReader()
     for name in numbers if not is_whole else ():
-        marks.check("" if name in words else name, places[name])
-    if not is_whole or len(values) > MAX_LABELS:
+        marks.check(name, places[name])
+    if not is_whole or len(set(numbers.values())) > MAX_LABELS:
         if words:
             raise DataError(
                 f"{places[words[0]]}: the labels are scores, but one is {words[0][:30]!r}."
             )
         return {name: np.format_float_positional(v, trim="0") for name, v in numbers.items()}
-    found = {name: name if name in words else str(int(v)) for name, v in numbers.items()}
+    found = {name: str(int(v)) for name, v in numbers.items()} | {name: name for name in words}
     if (count := len(set(found.values()))) > MAX_LABELS:
         raise DataError(
             f"{places[words[-1]]}: {words[-1][:30]!r} is one of {count:,} labels. The limit is "

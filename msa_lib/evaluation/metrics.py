@@ -28,6 +28,10 @@ class Groups:
     ids: np.ndarray  # (items,) from 0 to count - 1
     count: int
 
+    @classmethod
+    def of(cls, ids: np.ndarray) -> "Groups":
+        return cls(ids, int(ids.max()) + 1)
+
     def __getitem__(self, items: np.ndarray) -> "Groups":
         return Groups(self.ids[items], self.count)
 

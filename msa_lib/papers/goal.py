@@ -112,7 +112,7 @@ class Goal:
         self, examples: Examples, answers: np.ndarray, only: Any = slice(None)
     ) -> dict[str, Measure]:
         """`own_accuracy` and `own_f1` stand for any kind's, so that one claim serves all."""
-        groups, answers = Groups(examples.units, examples.units.max() + 1)[only], answers[only]
+        groups, answers = Groups.of(examples.units)[only], answers[only]
         if not self.is_scored:
             names = [*self.classes, *sorted(set(examples.label_names) - set(self.classes))]
             gold = label_ids(examples.label_names, names)[only]

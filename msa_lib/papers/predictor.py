@@ -66,7 +66,6 @@ class Predictor(ABC):
 
     def __init__(self, saved: Saved) -> None:
         self.goal = Goal(**saved.description["goal"])
-        self.labels = self.goal.labels
         self.trained_on = saved.description.get("table", {})  # its `columns` and `features`
         self.model: Any = self.build(saved)
         self.model.load_state_dict(saved.weights, assign=True)

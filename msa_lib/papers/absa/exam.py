@@ -20,8 +20,7 @@ class Exam(BaseExam):
         self, splits: Splits[Aspects], opinion_words: frozenset[str] = frozenset()
     ) -> None:
         super().__init__(splits, goal_of(splits.train))
-        self.opinion_words, units = opinion_words, self.test.units
-        self.groups = Groups(units, int(units.max()) + 1)
+        self.opinion_words, self.groups = opinion_words, Groups.of(self.test.units)
 
     def cases(self) -> dict[str, int]:
         return {"sentences": self.groups.count, "new_aspects": int(self.is_new.sum())}

@@ -59,5 +59,5 @@ class Exam(VideoExam):
             measures[harm] = self.goal.measures(self.test, answer[harm])[self.headline]
         if "dropped" in answer:
             moved = np.any([answer[harm] != answer["clean"] for harm in HARMS], axis=0)
-            measures["moved"] = share(moved, Groups(self.test.video_of, len(self.test.videos)))
+            measures["moved"] = share(moved, Groups.of(self.test.units))
         return measures
