@@ -8,7 +8,7 @@ override MSA_DATA_MIRROR := $(shell cd "$(MSA_DATA_MIRROR)" && pwd)
 export MSA_DATA_MIRROR
 endif
 
-.PHONY: demo install english lint test test-slow test-all book validate record bench address
+.PHONY: demo install english lint test test-slow test-all book validate record bench gpu address
 
 demo: $(READY)
 	$(BIN)/python -m tools.book demo
@@ -38,7 +38,7 @@ test-slow: english
 test-all: test test-slow
 
 book: english
-	$(BIN)/python -m tools.book run
+	$(BIN)/python -m tools.book run $(CHAPTER)
 
 validate: english
 	$(BIN)/pytest --nbval --nbval-current-env book/*.ipynb
@@ -50,14 +50,9 @@ address: $(READY)
 	$(BIN)/python -m tools.address $(URL) $(if $(BRANCH),--branch $(BRANCH))
 
 bench: english
-	$(BIN)/python -m benchmarks.rntn
-	$(BIN)/python -m benchmarks.absa
-	$(BIN)/python -m benchmarks.masking
-	$(BIN)/python -m benchmarks.ket
-	$(BIN)/python -m benchmarks.ket memory
-	$(BIN)/python -m benchmarks.bclstm
-	$(BIN)/python -m benchmarks.extract
-	$(BIN)/python -m benchmarks.mctn
-	$(BIN)/python -m benchmarks.aobert
-	$(BIN)/python -m benchmarks.predict
-	$(BIN)/python -m benchmarks.parsing
+	$(BIN)/python -m benchmarks $(SECTION)
+
+gpu: english
+	$(BIN)/python -c "import torch; torch.zeros(1).cuda()"
+	$(BIN)/pytest -m cuda
+	BENCH_DEVICE=cuda $(BIN)/python -m benchmarks

@@ -1,22 +1,17 @@
 """The paper's MOSI table, for one seed, against padded fits that share nothing.
 
-    python -m benchmarks.bclstm
-
 The plain way pads every video to the data's longest, as the authors' files do, fits a row's
 first level again for each row, and saves nothing. It runs for as many epochs as ours did.
 """
-
-import os
-import tempfile
 
 import numpy as np
 import torch
 import torch.nn.functional as F
 
-from benchmarks.rntn import seconds
+from benchmarks import plain_bclstm
+from benchmarks.measuring import best, ratios, seconds
 from msa_lib.data.datasets import load_dataset
 from msa_lib.data.multimodal.utterances import MODALITIES
-from msa_lib.evaluation.records import hardware
 from msa_lib.models.bclstm.pipeline import Pipeline
 from msa_lib.papers.bclstm.task import VideoTask
 from msa_lib.papers.bclstm.variants import TABLE
@@ -76,15 +71,26 @@ def plain_table(task, epochs, longest):
         model.fit_svm(z, task.gold[0])
 
 
-if __name__ == "__main__":
+@torch.no_grad()
+def plain_features(model, utterances):
+    """A video at a time, and a step at a time."""
+    inputs = torch.from_numpy(model.inputs(utterances))
+    return [plain_bclstm.features(model.network, inputs[video]) for video in utterances.videos]
+
+
+def rows():
     import sklearn.svm  # noqa: F401  (so that neither side is charged for it)
 
     splits, fits = load_dataset("mosi-poria"), []
     task = VideoTask(splits.train, splits.validation, CPU)
-    with tempfile.TemporaryDirectory() as os.environ["MSA_CACHE_DIR"]:
-        ours = seconds(lambda: fits.extend(fit_grid(task, TABLE, 1, CPU)))
+    ours = seconds(lambda: fits.extend(fit_grid(task, TABLE, 1, CPU)))
     epochs = {fit.variant.settings: len(fit.history.epochs) for fit in fits}
     longest = max(len(video) for split in splits.by_name().values() for video in split.videos)
     plain = seconds(lambda: plain_table(task, epochs, longest))
-    print(hardware(), "torch", torch.__version__)
-    print(f"{len(TABLE)} cells: {ours:.0f} s; plain: {plain:.0f} s; {plain / ours:.1f}x")
+    yield from ratios(f"`bc-lstm`: the {len(TABLE)} cells of its table", ours, plain=plain)
+    model = next(fit for fit in fits if fit.name == "bc-lstm-flat").model()
+    ours, plain = (
+        best(lambda: task.predict(model, task.train)),
+        best(lambda: plain_features(model, task.train)),
+    )
+    yield from ratios("`bc-lstm-flat`: predicting `mosi-poria`", ours, plain=plain)

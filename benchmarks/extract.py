@@ -1,20 +1,15 @@
 """`msa extract` on a made-up 720p video, and on one ten times as long.
 
-    python -m benchmarks.extract
-
 Each runs in a process of its own, with the default models. Whisper's time is counted apart.
 """
 
-import resource
 import tempfile
 import time
-from concurrent.futures import ProcessPoolExecutor
-from multiprocessing import get_context
 from pathlib import Path
 
 import numpy as np
 
-from msa_lib.evaluation.records import hardware
+from benchmarks.measuring import apart, peak_gb, wait
 from tests import clips
 
 SENTENCES = [
@@ -50,20 +45,13 @@ def measure(path):
     extractor.listener.words, started = timed_words, time.perf_counter()
     extractor.video(path, None, path.with_suffix(".npz"))
     rest = time.perf_counter() - started - sum(listening)
-    return rest, sum(listening), resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1e6
+    return (rest, peak_gb()), (sum(listening), peak_gb())
 
 
-if __name__ == "__main__":
-    print(hardware())
-    with (
-        tempfile.TemporaryDirectory() as folder,
-        ProcessPoolExecutor(1, get_context("spawn"), max_tasks_per_child=1) as pool,
-    ):
-        for repeats in (1, 10):
-            path = Path(folder) / f"{repeats}.mp4"
-            length = pool.submit(make, path, repeats).result()
-            rest, whisper, memory = pool.submit(measure, path).result()
-            print(
-                f"{length:.0f} s of video: {rest:.1f} s, {length / rest:.1f}x real time; ", end=""
-            )
-            print(f"Whisper {whisper:.1f} s more; {memory:.2f} GB")
+def rows():
+    with tempfile.TemporaryDirectory() as folder:
+        paths = {repeats: Path(folder) / f"{repeats}.mp4" for repeats in (1, 10)}
+        length, _ = (make(path, repeats) for repeats, path in paths.items())
+        rest, whisper = zip(*(apart(measure, path) for path in paths.values()), strict=True)
+    yield wait(f"`msa extract` on {length:.0f} s of synthetic 720p video, models loaded", *rest)
+    yield wait("Whisper's part of that, in addition", *whisper)

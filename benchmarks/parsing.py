@@ -4,7 +4,6 @@ python -m benchmarks.parsing [SPLIT] [SEEDS]
 """
 
 import sys
-import time
 
 import numpy as np
 
@@ -30,10 +29,7 @@ def root_measures(roots, gold):
 def main(split="test", seeds=5):
     splits = load_dataset("sst")
     trees, task = splits.by_name()[split], TreeTask(splits.train, splits.validation)
-    parse_sentences(["Loading the parser."])
-    started = time.perf_counter()
     parsed = parse_sentences(trees.texts)  # the words are split afresh too
-    print(f"parsing: {len(trees) / (time.perf_counter() - started):,.0f} sentences a second")
     fits = fit_grid(task, {"rntn": VARIANTS["rntn"]}, int(seeds), choose_device("cpu"))
     gold, ours = (
         [

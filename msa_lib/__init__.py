@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import time
 from typing import TYPE_CHECKING, Any
 
@@ -15,6 +16,10 @@ if TYPE_CHECKING:
 __all__ = ["MsaError", "load", "run"]
 
 IMPORTED_AT = time.time()  # a source file newer than this may differ from the code in memory
+
+# On Linux, torch then asks for large tensors in huge pages. Otherwise a third of fine-tuning on a
+# CPU goes on page faults. It reads this when it first allocates.
+os.environ.setdefault("THP_MEM_ALLOC_ENABLE", "1")
 
 
 def load(folder: str | Path, device: str = "cpu", precision: str = "auto") -> Predictor:

@@ -28,6 +28,7 @@ from msa_lib.training.grid import fit_one
 from msa_lib.training.loop import Trainer
 from msa_lib.training.predicting import probabilities
 from msa_lib.training.recipe import Recipe
+from tests import networks
 from tests.helpers import CPU, assert_same_weights, word_aligned
 from tests.test_aspect_models import NETWORKS
 from tests.test_recursive import gradients
@@ -145,3 +146,27 @@ def test_an_utterance_model_trains_on_the_gpu_and_opens_on_a_cpu(tiny_encoder, n
         for device in ("cuda", "cpu")
     )
     np.testing.assert_allclose(*found, atol=2e-2)
+
+
+@pytest.mark.parametrize("name", networks.NETWORKS)
+def test_a_step_never_waits_for_the_gpu(name, tiny_encoder):
+    task, variant = networks.task_and_variant(name, tiny_encoder, CUDA)
+    lesson = task.lesson(variant.with_recipe(epochs=1), 0)
+    trainer = Trainer(lesson.network, variant.recipe, CUDA)
+    trainer.train_epoch(lesson.examples, 0, 0)  # the first step sets things up
+    torch.cuda.set_sync_debug_mode("error")
+    try:
+        trainer.model.loss(to_device(lesson.examples.batch(np.arange(3)), CUDA)).backward()
+        trainer.optimiser.step()
+    finally:
+        torch.cuda.set_sync_debug_mode("default")
+
+
+@pytest.mark.parametrize("name", ["modern", "modern-text"])
+def test_the_modern_model_trains_on_the_gpu_and_opens_on_a_cpu(name, tiny_encoder, tmp_path):
+    task, variant = networks.task_and_variant(name, tiny_encoder, CUDA)
+    fit = fit_one(task, name, variant.with_recipe(epochs=8, patience=8), 0, CUDA)
+    assert fit.history.epochs[-1]["loss"] < fit.history.epochs[0]["loss"]
+    fit.save(tmp_path)
+    found = (msa_lib.load(tmp_path, d, "float32").outputs(task.validation) for d in ("cuda", "cpu"))
+    np.testing.assert_allclose(*found, atol=5e-3)

@@ -133,7 +133,7 @@ def test_dialogue_rnn_follows_its_equations(talk_task, variants):
         g.append(model.dialogue(torch.cat([u_t, q[who]]), g[-1] if g else zero))
         q[who] = model.party(torch.cat([u_t, c]), q[who])
         e.append(model.emotion(q[who], e[-1]))
-    found = model.in_context(u[None], Tokens.of([np.array(speakers)]))
+    found = model.in_context(u[None], Tokens.of([np.array(speakers)]), max(speakers) + 1)
     torch.testing.assert_close(found[0], torch.stack(e[1:]))
 
 

@@ -1,4 +1,4 @@
-"""Running the chapters: `python -m tools.book demo | run | record CHAPTER [DATASET]`."""
+"""Running the chapters: `python -m tools.book demo | run [NAME]... | record CHAPTER [DATASET]`."""
 
 import argparse
 import shutil
@@ -11,7 +11,7 @@ from msa_lib.data.catalogue import CATALOGUE
 from msa_lib.errors import MsaError
 from msa_lib.evaluation.records import answers_path, read_record, record_path
 from msa_lib.files import BOOK
-from msa_lib.notebook.execute import chapters, execute, write_notebook
+from msa_lib.notebook.execute import chapters, execute, notebooks, write_notebook
 
 ROOT = BOOK.parent
 DEMO = ROOT / "_build" / "demo"
@@ -34,18 +34,19 @@ def copy_book(root: Path) -> None:
         shutil.copy(ROOT / name, root)
 
 
-def run_chapters(root: Path, **parameters: object) -> None:
+def run_chapters(root: Path, *names: str, **parameters: object) -> None:
     """Store each chapter in `root`, executed without showing the data's text."""
-    for name, path in chapters().items():
+    for name in names or notebooks():
         print(f"Running {name}", flush=True)
         with tempfile.TemporaryDirectory() as scratch:
-            notebook = execute(path, parameters | {"gallery": False, "output_dir": scratch})
+            given = parameters | {"gallery": False, "output_dir": scratch}
+            notebook = execute(notebooks()[name], given if name in chapters() else {})
         # Without the overrides, a reader who runs the stored chapter gets its defaults.
         cells = notebook.cells
         notebook.cells = [
             c for c in cells if "injected-parameters" not in c.metadata.get("tags", [])
         ]
-        write_notebook(notebook, root / "book" / path.name)
+        write_notebook(notebook, root / "book" / f"{name}.ipynb")
 
 
 def record(chapter: str, dataset: str | None) -> None:
@@ -64,7 +65,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     actions = parser.add_subparsers(dest="action", required=True)
     actions.add_parser("demo")
-    actions.add_parser("run")
+    actions.add_parser("run").add_argument("names", nargs="*")
     recording = actions.add_parser("record")
     recording.add_argument("chapter", choices=chapters())
     recording.add_argument("dataset", nargs="?", choices=CATALOGUE)
@@ -76,7 +77,7 @@ def main() -> None:
         run_chapters(DEMO, dataset="sample")
         print(f"The book, run on the model-written samples: {build(DEMO)}")
     else:
-        run_chapters(ROOT)
+        run_chapters(ROOT, *arguments.names)
         print(f"The book: {build(ROOT)}")
 
 

@@ -37,18 +37,20 @@ def load_dataset(
     dataset: str | Path | pd.DataFrame,
     kind: str | None = None,
     columns: str | Columns | None = None,
+    sentences: str = "trees",
 ) -> Splits[Any]:
     """A catalogue name, `sample`, a path or a DataFrame. Write `./sst` for a folder so named.
 
-    Without `kind`, that is told from the content, and the sample is that of trees. `columns` gives
-    our names to a table's, as in "text=Review,label=Stars".
+    Without `kind`, that is told from the content, and the sample is that of trees. A table of
+    plain sentences then gets the kind `sentences`. `columns` gives our names to a table's, as in
+    "text=Review,label=Stars".
     """
     if kind not in (None, *KINDS):
         raise SettingError(f"kind must be one of {', '.join(KINDS)}, not {kind!r}.")
     kinds, mapping = [kind] if kind else list(KINDS), parse_columns(columns)
     names = [name for name, entry in CATALOGUE.items() if entry.kind in kinds]
     if isinstance(dataset, pd.DataFrame):
-        return _own(dataset, kind, mapping)
+        return _own(dataset, kind, mapping, sentences)
     if isinstance(dataset, str) and dataset in names:
         if mapping:
             raise SettingError(f"columns is for your own tables, and {dataset} is the catalogue's.")
@@ -59,7 +61,7 @@ def load_dataset(
             f"No data set {str(dataset)!r}. Give a path that exists, or one of: "
             f"{', '.join([*names, SAMPLE])}."
         )
-    return _own(path, kind, mapping)
+    return _own(path, kind, mapping, sentences)
 
 
 def _from_catalogue(name: str) -> Splits[Any]:
@@ -69,24 +71,29 @@ def _from_catalogue(name: str) -> Splits[Any]:
     return complete_splits(READERS[CATALOGUE[name].kind](files, {}), name, stratified=False)
 
 
-def _own(source: Source, kind: str | None, columns: Columns) -> Splits[Any]:
-    if kind == "utterances" or (kind is None and has_utterances(source, columns)):
+def _own(source: Source, kind: str | None, columns: Columns, sentences: str) -> Splits[Any]:
+    kind = kind or _kind_of(source, columns, sentences)
+    if kind == "utterances":
         splits = finished(read_source(source, columns), name_of(source))
     else:
-        files: Mapping[str, Source] = (
-            split_files(source) if isinstance(source, Path) else {"train": source}
-        )
-        found = READERS[kind or _kind_of(files["train"], columns)](files, columns)
-        splits = complete_splits(found, name_of(files["train"]))
+        files = _by_split(source)
+        splits = complete_splits(READERS[kind](files, columns), name_of(files["train"]))
     return replace(splits, table={**splits.table, "columns": columns}) if columns else splits
 
 
-def _kind_of(source: Source, columns: Columns) -> str:
+def _by_split(source: Source) -> Mapping[str, Source]:
+    return split_files(source) if isinstance(source, Path) else {"train": source}
+
+
+def _kind_of(source: Source, columns: Columns, sentences: str) -> str:
+    if has_utterances(source, columns):
+        return "utterances"
+    source = _by_split(source)["train"]
     if has_dialogues(source, columns):
         return "dialogues"
     table = find_table(source, has_text, columns)
     if table or is_tabular(source):
-        return "aspects" if table and "aspect" in table.names else "trees"
+        return "aspects" if table and "aspect" in table.names else sentences
     text = read_text(source)
     has_trees = re.search(r"^\s*\(\s*[(\d]", text, re.M)
     is_aspects = is_xml(text) or MARK in text or (text.strip() and not has_trees)

@@ -17,6 +17,7 @@ MAX_TOKENS = 512
 # The hub's short names only redirect to these.
 _FULL_NAMES = {
     "roberta-base": "FacebookAI/roberta-base",
+    "roberta-large": "FacebookAI/roberta-large",
     "xlm-roberta-base": "FacebookAI/xlm-roberta-base",
     "bert-base-uncased": "google-bert/bert-base-uncased",
     "bert-large-uncased": "google-bert/bert-large-uncased",

@@ -1,7 +1,7 @@
 """Binary trees for plain English sentences, from a parser's dependencies."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
 import numpy as np
 
@@ -86,7 +86,17 @@ def binary_shape(keys: Sequence[tuple[int, ...]]) -> list[tuple[int, int]]:
 def parse_sentences(texts: Sequence[str]) -> Forest:
     """No text may be empty. One of several sentences gets one tree."""
     sentences = [treebank_words(text) for text in texts]
-    nodes = [node for tree in english.parse(sentences) for node in binary_shape(gap_keys(tree))]
+    return _forest(sentences, map(gap_keys, english.parse(sentences)))
+
+
+def chained_sentences(texts: Sequence[str]) -> Forest:
+    """With no parser, for a model that reads only the words."""
+    sentences = [treebank_words(text) for text in texts]
+    return _forest(sentences, ([(gap,) for gap in range(len(words) - 1)] for words in sentences))
+
+
+def _forest(sentences: Sequence[list[str]], keys: Iterable[Sequence[tuple[int, ...]]]) -> Forest:
+    nodes = [node for gaps in keys for node in binary_shape(gaps)]
     lengths, heights = np.array(nodes, dtype=np.int64).reshape(-1, 2).T
     return Forest(
         words=np.array([word for words in sentences for word in words], dtype=object),

@@ -16,6 +16,8 @@ from msa_lib.evaluation.verdicts import Scores
 from msa_lib.files import BOOK, PACKAGE, read_versioned_json, replacing, write_json
 
 FORMAT = 1
+SPEED = BOOK / "results" / "speed.json"  # what `make bench` measured
+TRIALS = BOOK / "results" / "modern-trials.json"  # the log of `tuning/modern.py`
 Record = dict[str, Any]
 Answers = Mapping[tuple[str, int], Mapping[str, np.ndarray]]  # (model, seed) -> test predictions
 

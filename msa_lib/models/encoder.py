@@ -4,7 +4,9 @@ BERT, RoBERTa and XLM-R are run by the code here, on transformers' own weights, 
 goes through a matrix product. Any other architecture is run by transformers, padded.
 """
 
+import copy
 from collections.abc import Sequence
+from types import SimpleNamespace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -12,7 +14,8 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
-from msa_lib.models.layers import Dropout
+from msa_lib.data.pretrained import TextCoder
+from msa_lib.models.layers import Dropout, blank_table
 
 
 class Tokens(NamedTuple):
@@ -21,6 +24,7 @@ class Tokens(NamedTuple):
     slots: Tensor  # (tokens,) each token's place in `padded`, flattened
     padded: Tensor  # (texts, longest) the token at each place; any token where `mask` is false
     mask: Tensor  # (texts, longest)
+    turns: Tensor | None = None  # (tokens,) if given, no token sees one with a higher number
 
     @classmethod
     def of(cls, texts: Sequence[np.ndarray]) -> "Tokens":
@@ -30,15 +34,16 @@ class Tokens(NamedTuple):
         columns = (np.concatenate(texts), mask.nonzero()[1], np.flatnonzero(mask), padded, mask)
         return cls(*(torch.from_numpy(np.ascontiguousarray(column)) for column in columns))
 
-    @classmethod
-    def laid_out(cls, lengths: Tensor) -> "Tokens":
-        """Texts of these lengths, for states that are already embedded. Its ids mean nothing."""
-        mask = torch.arange(int(lengths.max()), device=lengths.device) < lengths[:, None]
-        slots, padded = (
-            mask.flatten().nonzero()[:, 0],
-            mask.flatten().cumsum(0).view(mask.shape) - 1,
-        )
-        return cls(slots, slots % mask.shape[1], slots, padded, mask)
+    def to(self, device: torch.device) -> "Tokens":
+        return Tokens._make(x if x is None else x.to(device, non_blocking=True) for x in self)
+
+    @property
+    def visible(self) -> Tensor:
+        """(texts, 1, 1 or longest, longest) which keys each query may attend to."""
+        if self.turns is None:
+            return self.mask[:, None, None]
+        turns = self.turns[self.padded]
+        return (self.mask[:, None] & (turns[:, None] <= turns[..., None]))[:, None]
 
     @property
     def text_of(self) -> Tensor:
@@ -56,13 +61,20 @@ def is_bert_like(config: Any) -> bool:
         config.model_type in ("bert", "roberta", "xlm-roberta")
         and config.hidden_act == "gelu"
         and getattr(config, "position_embedding_type", "absolute") == "absolute"
-        and not config.is_decoder
+        and not getattr(config, "is_decoder", False)
     )
 
 
 def wrap(pretrained: Any) -> "Encoder":
     """A transformers base model, on the fastest path that fits it."""
-    return BertEncoder(pretrained) if is_bert_like(pretrained.config) else PaddedEncoder(pretrained)
+    is_ours = is_bert_like(pretrained.config)
+    return BertEncoder.of(pretrained) if is_ours else PaddedEncoder(pretrained)
+
+
+def blank(coder: TextCoder) -> "Encoder":
+    """For `load_state_dict(..., assign=True)`. Importing transformers would take seconds."""
+    config = SimpleNamespace(**coder.config)
+    return BertEncoder(config) if is_bert_like(config) else PaddedEncoder(coder.untrained())
 
 
 class Encoder(nn.Module):
@@ -117,18 +129,37 @@ class PaddedEncoder(Encoder):
 
 
 class BertEncoder(Encoder):
-    def __init__(self, pretrained: Any) -> None:
-        super().__init__(pretrained.config)
-        tables, config = pretrained.embeddings, pretrained.config
-        self.words = nn.Embedding.from_pretrained(
-            tables.word_embeddings.weight.data, freeze=False, sparse=True
-        )
-        # RoBERTa counts positions from after its padding id. A lone text is all of segment 0.
-        first = 0 if config.model_type == "bert" else config.pad_token_id + 1
-        places = tables.position_embeddings.weight[first:] + tables.token_type_embeddings.weight[0]
-        self.places = nn.Embedding.from_pretrained(places.detach(), freeze=False)
-        self.norm, self.dropout = tables.LayerNorm, Dropout(config.hidden_dropout_prob)
-        self.layers = nn.ModuleList(Block(layer, config) for layer in pretrained.encoder.layer)
+    """It has no weights until they are assigned."""
+
+    def __init__(self, config: Any) -> None:
+        super().__init__(config)
+        # RoBERTa counts positions from after its padding id.
+        self.first = 0 if config.model_type == "bert" else config.pad_token_id + 1
+        with torch.device("meta"):
+            self.words = blank_table(config.vocab_size, self.width, sparse=True)
+            self.places = blank_table(config.max_position_embeddings - self.first, self.width)
+            self.norm = nn.LayerNorm(self.width, config.layer_norm_eps)
+            self.dropout = Dropout(config.hidden_dropout_prob)
+            self.layers = nn.ModuleList(Block(config) for _ in range(self.depth))
+
+    @classmethod
+    @torch.no_grad()
+    def of(cls, pretrained: Any) -> "BertEncoder":
+        ours, tables = cls(pretrained.config), pretrained.embeddings
+        segment = tables.token_type_embeddings.weight[0]  # a lone text is all of segment 0
+        ours.words.weight = nn.Parameter(tables.word_embeddings.weight)
+        ours.places.weight = nn.Parameter(tables.position_embeddings.weight[ours.first :] + segment)
+        ours.norm = tables.LayerNorm
+        for block, layer in zip(ours.layers.children(), pretrained.encoder.layer, strict=True):
+            assert isinstance(block, Block)
+            block.take_from(layer)
+        return ours
+
+    def cut_after(self, layers: int) -> "BertEncoder":
+        """New modules on the same weights, for only the first layers."""
+        cut = copy.deepcopy(self, {id(p): nn.Parameter(p.data) for p in self.parameters()})
+        del cut.layers[layers:]
+        return cut
 
     @property
     def table(self) -> Tensor:
@@ -140,29 +171,38 @@ class BertEncoder(Encoder):
     def transform(
         self, x: Tensor, tokens: Tokens, layer: int | None = None, at: Tensor | None = None
     ) -> Tensor:
-        x = self.dropout(self.norm(x))
-        blocks = list(self.layers)[:layer]
-        for block in blocks[:-1]:
-            x = block(x, tokens)
-        return blocks[-1](x, tokens, at) if blocks else x if at is None else x[at]
+        return through(list(self.layers)[:layer], self.dropout(self.norm(x)), tokens, at)
+
+
+def through(blocks: Sequence[nn.Module], x: Tensor, tokens: Tokens, at: Tensor | None) -> Tensor:
+    for block in blocks[:-1]:
+        x = block(x, tokens)
+    return blocks[-1](x, tokens, at) if blocks else x if at is None else x[at]
 
 
 class Block(nn.Module):
     """Self-attention, then a feed-forward layer, each added to its input and normalised."""
 
-    def __init__(self, layer: Any, config: Any) -> None:
+    def __init__(self, config: Any) -> None:
         super().__init__()
-        attention = layer.attention.self
+        width, inner, eps = config.hidden_size, config.intermediate_size, config.layer_norm_eps
         self.heads = config.num_attention_heads
-        self.query_key_value = _joined(attention.query, attention.key, attention.value)
-        self.merge, self.norm1 = (
-            layer.attention.output.dense,
-            layer.attention.output.LayerNorm,
-        )
-        self.up, self.down = layer.intermediate.dense, layer.output.dense
-        self.norm2 = layer.output.LayerNorm
+        self.query_key_value = nn.Linear(width, 3 * width)  # three layers as a single product
+        self.merge, self.norm1 = nn.Linear(width, width), nn.LayerNorm(width, eps)
+        self.up, self.down = nn.Linear(width, inner), nn.Linear(inner, width)
+        self.norm2 = nn.LayerNorm(width, eps)
         self.dropout = Dropout(config.hidden_dropout_prob)
         self.attention_dropout = Dropout(config.attention_probs_dropout_prob)
+
+    def take_from(self, layer: Any) -> None:
+        """The weights of one of transformers' layers."""
+        heads, merging = layer.attention.self, layer.attention.output
+        parts = heads.query, heads.key, heads.value
+        self.query_key_value.weight = nn.Parameter(torch.cat([part.weight for part in parts]))
+        self.query_key_value.bias = nn.Parameter(torch.cat([part.bias for part in parts]))
+        self.merge, self.norm1 = merging.dense, merging.LayerNorm
+        self.up, self.down = layer.intermediate.dense, layer.output.dense
+        self.norm2 = layer.output.LayerNorm
 
     def forward(self, x: Tensor, tokens: Tokens, at: Tensor | None = None) -> Tensor:
         """(tokens, width) -> (tokens, width). With `at`, only those tokens are finished."""
@@ -184,7 +224,7 @@ class Block(nn.Module):
         q, k, v = qkv.view(texts, longest, 3, self.heads, -1).permute(
             2, 0, 3, 1, 4
         )  # (texts, heads, longest, size)
-        mask = tokens.mask[:, None, None] if is_padded else None
+        mask = tokens.visible if is_padded or tokens.turns is not None else None
         if self.training and qkv.is_cpu:  # a CPU has no fused attention with dropout
             scores = (q @ k.mT).float() * q.shape[-1] ** -0.5
             scores = scores if mask is None else scores.masked_fill(~mask, -torch.inf)
@@ -193,13 +233,3 @@ class Block(nn.Module):
             rate = self.attention_dropout.p if self.training else 0.0
             mixed = F.scaled_dot_product_attention(q, k, v, mask, dropout_p=rate)
         return mixed.transpose(1, 2).reshape(texts * longest, -1).index_select(0, slots)
-
-
-def _joined(*layers: nn.Linear) -> nn.Linear:
-    """Several linear layers on one input, as a single product."""
-    joined = nn.Linear(
-        layers[0].in_features, sum(layer.out_features for layer in layers), device="meta"
-    )
-    joined.weight = nn.Parameter(torch.cat([layer.weight.detach() for layer in layers]))
-    joined.bias = nn.Parameter(torch.cat([layer.bias.detach() for layer in layers]))
-    return joined

@@ -22,6 +22,11 @@ def max_pool(states: Tensor, groups: Tensor, count: int) -> Tensor:
     return pooled.scatter_reduce(0, index, states, "amax", include_self=False)
 
 
+def blank_table(rows: int, width: int, sparse: bool = False) -> nn.Embedding:
+    """With no values drawn: on the meta device, drawing them imports torch's compiler."""
+    return nn.Embedding.from_pretrained(torch.empty(rows, width), freeze=False, sparse=sparse)
+
+
 class Dropout(nn.Dropout):
     """`nn.Dropout` with four masks from each 64 random bits: on a CPU, drawing them is the cost."""
 

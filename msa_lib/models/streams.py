@@ -31,6 +31,10 @@ class Stream(NamedTuple):
         steps = (torch.arange(mask.shape[1], device=mask.device) * own // wanted).minimum(own - 1)
         return Stream(self.x.take_along_dim(steps[..., None], dim=1), mask)
 
+    def unpadded(self, count: int) -> Tensor:
+        """(count, width) the real steps. Told their count, the host need not wait to learn it."""
+        return self.x.flatten(0, 1)[self.mask.flatten().nonzero_static(size=count)[:, 0]]
+
     def mean(self) -> Tensor:
         """(rows, width)"""
         return (self.x * self.mask[..., None]).sum(dim=1) / self.mask.sum(dim=1, keepdim=True)

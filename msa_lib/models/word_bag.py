@@ -1,4 +1,4 @@
-"""The cheap text-only baseline for utterances: a linear model on words and pairs of words."""
+"""The cheap text-only baseline: a linear model on words and pairs of words."""
 
 from dataclasses import dataclass
 from itertools import pairwise
@@ -7,7 +7,7 @@ import numpy as np
 import torch
 from scipy import sparse
 
-from msa_lib.data.multimodal.utterances import Utterances
+from msa_lib.data.splits import Examples
 from msa_lib.data.words import words_of
 from msa_lib.models.linear import SparseLinear
 
@@ -24,7 +24,7 @@ class WordBag(SparseLinear):
         super().__init__(FEATURES, outputs)
         self.settings = settings
 
-    def features(self, utterances: Utterances) -> sparse.csr_matrix:
+    def features(self, examples: Examples) -> sparse.csr_matrix:
         from sklearn.feature_extraction.text import HashingVectorizer  # slow to import
 
         def terms(text: str) -> list[str]:
@@ -32,12 +32,12 @@ class WordBag(SparseLinear):
             return [*words, *map(" ".join, pairwise(words))]
 
         hasher = HashingVectorizer(analyzer=terms, n_features=FEATURES, binary=True)
-        return hasher.transform(utterances.texts)
+        return hasher.transform(examples.texts)
 
-    def solve(self, utterances: Utterances, targets: np.ndarray) -> None:
+    def solve(self, examples: Examples, targets: np.ndarray) -> None:
         from sklearn.linear_model import LogisticRegression, Ridge
 
-        features, penalty = self.features(utterances), self.settings.penalty
+        features, penalty = self.features(examples), self.settings.penalty
         if targets.dtype.kind != "f":
             return self.fit(LogisticRegression(C=1 / penalty, max_iter=1000), features, targets)
         used = np.unique(features.indices)

@@ -25,8 +25,13 @@ _REPORT_TEMPLATE = """{% extends "lab/index.html.j2" %}
 {% endblock %}"""
 
 
-def chapters() -> dict[str, Path]:
+def notebooks() -> dict[str, Path]:
     return {path.stem: path for path in sorted(BOOK.glob("*.ipynb"))}
+
+
+def chapters() -> dict[str, Path]:
+    """The notebooks that train. The ledger only reads the records."""
+    return {name: path for name, path in notebooks().items() if name != "ledger"}
 
 
 def run_chapter(chapter: str, given: Mapping[str, Any], out: str | Path | None = None) -> Path:

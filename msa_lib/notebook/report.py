@@ -49,7 +49,8 @@ def show_verdicts(run: Run, results: Record) -> None:
     is_telling = max(run.seeds.values()) > 1 and any(c["verdict"] != "untested" for c in judged)
     if is_telling and not run.makes_record:
         say("The paper's claims, and any questions of our own, put to this run:")
-        tables.show_table(tables.verdicts_frame(results))
+        if results["claims"]:
+            tables.show_table(tables.verdicts_frame(results))
         if results["controls"]:
             tables.show_table(tables.controls_frame(results))
 

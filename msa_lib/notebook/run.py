@@ -57,6 +57,7 @@ class Run:
             for name in self.names
         }
         self.epochs = None if epochs is None else as_count("epochs", epochs)
+        device = paper.auto_device if device == "auto" else device
         self.device = choose_device("auto" if scheduler else str(device))
         self.pool = _pool(workers, scheduler, str(device))
         self.gallery = as_bool("gallery", gallery)

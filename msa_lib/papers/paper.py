@@ -39,6 +39,7 @@ class Paper:
     predictor: Callable[[Saved], Predictor]
     tailor: Callable[[Variant, str], Variant] = lambda variant, dataset: variant
     controls: tuple[Claim, ...] = ()  # questions of our own, judged like the claims
+    auto_device: str = "auto"  # "cpu" where that was measured to beat a GPU
 
     def variants_for(self, dataset: str) -> dict[str, Variant]:
         """The variants, with whatever this data set changes in them."""

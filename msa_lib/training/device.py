@@ -47,7 +47,7 @@ def to_device(batch: Batch, device: torch.device) -> Batch:
     def move(field: Any) -> Any:
         if hasattr(field, "_fields"):
             return to_device(field, device)
-        if not isinstance(field, torch.Tensor):
+        if not isinstance(field, torch.Tensor) or not field.is_cpu:
             return field
         if device.type == "cuda":
             return field.pin_memory().to(device, non_blocking=True)

@@ -64,7 +64,8 @@ class Optimiser(torch.optim.Optimizer):
         ]
         if self.clip is not None:
             gradients = [item.gradient for items in work for item in items]
-            norm = torch.linalg.vector_norm(torch.stack(torch._foreach_norm(gradients)))
+            norms = torch._foreach_norm([item.each_row_once for items in work for item in items])
+            norm = torch.linalg.vector_norm(torch.stack(norms))
             torch._foreach_mul_(gradients, (self.clip / (norm + 1e-6)).clamp_(max=1))
         for group, items in zip(self.param_groups, work, strict=True):
             if items:
@@ -101,17 +102,30 @@ class Optimiser(torch.optim.Optimizer):
             )
 
 
+def _distinct_rows(gradient: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+    summed = gradient.coalesce()
+    return summed.indices()[0], summed.values(), summed.values()
+
+
+def _repeated_rows(gradient: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+    """Counting the distinct rows would wait for a GPU. Each repeat gets the same update instead."""
+    rows, values = gradient._indices()[0], gradient._values()
+    summed = values.new_zeros(gradient.shape).index_add_(0, rows, values)
+    return rows, summed[rows], summed
+
+
 class _Rows:
     """A parameter and its moments: whole, or just the rows of a sparse gradient."""
 
     def __init__(self, parameter: Tensor, moments: list[Tensor], step: Tensor) -> None:
         assert parameter.grad is not None
         self.whole = self.tensors = [parameter, *moments]
-        self.gradient, self.step = parameter.grad, step
+        self.gradient = self.each_row_once = parameter.grad
+        self.step = step
         self.rows: Tensor | None = None
         if self.gradient.is_sparse:
-            summed = self.gradient.coalesce()
-            self.rows, self.gradient = summed.indices()[0], summed.values()
+            summed = _distinct_rows if parameter.is_cpu else _repeated_rows
+            self.rows, self.gradient, self.each_row_once = summed(self.gradient)
             self.tensors = [tensor.index_select(0, self.rows) for tensor in self.whole]
 
     def put_back(self) -> None:

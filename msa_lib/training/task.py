@@ -108,7 +108,9 @@ class Task(ABC):
         return
 
     def validate(self, model: nn.Module) -> dict[str, float]:
-        outputs = self.predict(model, self._validation)
+        return self.judged(self.predict(model, self._validation))
+
+    def judged(self, outputs: np.ndarray) -> dict[str, float]:
         return self.validation_metrics(outputs) if np.isfinite(outputs).all() else {"score": np.nan}
 
     def seeded_model(self, variant: Variant, seed: int) -> nn.Module:

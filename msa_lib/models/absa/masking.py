@@ -32,7 +32,7 @@ class Sentence:
         """A copy of the sentence for each row of `masked`: (copies, tokens)."""
         device = next(self.encoder.parameters()).device
         tokens = Tokens.of(list(np.where(masked, self.mask_id, self.ids)))
-        return Tokens(*(column.to(device) for column in tokens))
+        return tokens.to(device)
 
     @torch.no_grad()
     def states_at(self, masked: np.ndarray) -> Tensor:

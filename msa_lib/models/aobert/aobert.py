@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
+import numpy as np
 import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
@@ -72,25 +73,26 @@ class AOBERT(nn.Module):
         return Stream(joined, torch.cat([X_T.mask, X.mask], dim=1))
 
     def read(
-        self, batch: PieceBatch, ids: Tensor | None = None, is_chosen: Tensor | None = None
+        self, batch: PieceBatch, ids: Tensor | None = None, chosen: Tensor | None = None
     ) -> Reading:
-        """All inputs in one pass. `ids` and `is_chosen` are (inputs, tokens), for masking."""
+        """All inputs in one pass. For masking, `ids` is (inputs, tokens), and `chosen` (2, k)."""
         text, letters = batch.text, self.settings.modalities
-        parts, counts, wanted = [], [], []
+        parts, lengths, words = [], [], np.array(list(map(len, batch.texts)))
         for k, letter in enumerate(letters):
             embedded = self.encoder.embed(text if ids is None else text._replace(ids=ids[k]))
             X = Stream(F.embedding(text.padded, embedded), text.mask)
             X = X if letter == "t" else self.fusion_gate(X, letter, getattr(batch, letter))
-            parts.append(X.x[X.mask])
-            counts.append(X.mask.sum(dim=1))
-        lengths = torch.cat(counts)
-        starts = (lengths.cumsum(0) - lengths).view(len(letters), -1)  # of each [CLS]
-        if is_chosen is not None:
-            wanted.append((starts[:, text.text_of] + text.positions)[is_chosen])
-        at = torch.cat([starts.flatten(), *wanted])
-        H = self.encoder.transform(torch.cat(parts), Tokens.laid_out(lengths), at=at)
-        Z = self.pooler(H[: len(lengths)]).tanh()
-        return Reading(Z.unflatten(0, starts.shape), H[len(lengths) :])
+            is_longer = letter != "t" and self.settings.gate == "joined"
+            lengths.append(words + batch.steps[letter] if is_longer else words)
+            parts.append(X.unpadded(int(lengths[-1].sum())))
+        layout = Tokens.of([np.zeros(n, int) for n in np.concatenate(lengths)]).to(text.ids.device)
+        starts = layout.padded[:, 0].view(len(letters), -1)  # of each [CLS]
+        at = starts.flatten()
+        if chosen is not None:
+            at = torch.cat([at, (starts[:, text.text_of] + text.positions)[*chosen]])
+        H = self.encoder.transform(torch.cat(parts), layout, at=at)
+        Z = self.pooler(H[: starts.numel()]).tanh()
+        return Reading(Z.unflatten(0, starts.shape), H[starts.numel() :])
 
     def weights(self, Z: Tensor) -> Tensor:
         """(inputs, rows, 1): the paper's self-attention."""
@@ -112,27 +114,30 @@ class AOBERT(nn.Module):
     def loss(self, batch: PieceBatch) -> Tensor:
         """A mismatched pair enters the task's loss like a true one, with its text's label."""
         settings, letters = self.settings, self.settings.modalities
-        is_true, ids, is_chosen = {}, None, None
+        is_true, ids, chosen = {}, None, None
         for letter in self.others if settings.true_share < 1 else "":
             X, is_true[letter] = mismatched(getattr(batch, letter), settings.true_share)
             batch = batch._replace(**{letter: X})  # type: ignore[arg-type]
         if self.word_head and self.mask_id is not None:
-            noisy = [masked(batch.text, self.mask_id, len(self.encoder.table)) for _ in letters]
-            ids, is_chosen = map(torch.stack, zip(*noisy, strict=True))
-        Z, H_chosen = self.read(batch, ids, is_chosen)
+            on_host, device = Tokens.of(batch.texts), batch.labels.device
+            noisy = [masked(on_host, self.mask_id, len(self.encoder.table)) for _ in letters]
+            drawn, is_chosen = map(torch.stack, zip(*noisy, strict=True))
+            ids, chosen = (x.to(device, non_blocking=True) for x in (drawn, is_chosen.nonzero().T))
+        Z, H_chosen = self.read(batch, ids, chosen)
         y = self.predictions(Z)
         task = task_loss(y.flatten(0, 1), batch.labels.repeat(len(y)), power=2)
         AP = sum(
             F.cross_entropy(self.alignment(Z[letters.index(m)]).float(), labels.long())
             for m, labels in is_true.items()
         )
-        MMLM = 0 if is_chosen is None else self.word_loss(H_chosen, batch.text, is_chosen)
+        MMLM = 0 if chosen is None else self.word_loss(H_chosen, batch.text, chosen)
         return task + (MMLM + AP) / len(letters)
 
-    def word_loss(self, H: Tensor, text: Tokens, is_chosen: Tensor) -> Tensor:
+    def word_loss(self, H: Tensor, text: Tokens, chosen: Tensor) -> Tensor:
         """The sum over the inputs of each one's mean."""
         assert self.word_head
-        which, token = is_chosen.nonzero().T
+        which, token = chosen
         logits = self.word_head(H, self.encoder.table).float()
         losses = F.cross_entropy(logits, text.ids[token], reduction="none")
-        return (losses / is_chosen.sum(dim=1)[which]).sum()
+        counts = which.new_zeros(len(self.settings.modalities))
+        return (losses / counts.index_add(0, which, torch.ones_like(which))[which]).sum()

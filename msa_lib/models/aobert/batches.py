@@ -22,6 +22,9 @@ class PieceBatch(NamedTuple):
     v: Stream | None
     labels: Tensor  # (rows,) classes or scores
     places: Tensor  # (rows,) in the data
+    # These stay on the host, which can then work out every shape without waiting for a GPU.
+    texts: list[np.ndarray]
+    steps: dict[str, np.ndarray]  # (rows,) of each stream of features
 
 
 def word_of_each(text: str, spans: np.ndarray) -> np.ndarray:
@@ -58,7 +61,7 @@ class PieceBatcher:
 
     def batch(self, indices: np.ndarray) -> PieceBatch:
         a, v = (Stream.of(self.steps[m], indices) if m in self.steps else None for m in "av")
-        text = Tokens.of([self.texts[index] for index in indices])
-        return PieceBatch(
-            text, a, v, torch.from_numpy(self.labels[indices]), torch.from_numpy(indices)
-        )
+        texts = [self.texts[index] for index in indices]
+        steps = {m: np.array([len(s.ids[k]) for k in indices]) for m, s in self.steps.items()}
+        labels, places = torch.from_numpy(self.labels[indices]), torch.from_numpy(indices)
+        return PieceBatch(Tokens.of(texts), a, v, labels, places, texts, steps)

@@ -2,6 +2,7 @@
 
 from typing import Any, NamedTuple
 
+import numpy as np
 import torch.nn.functional as F
 from torch import Tensor, nn
 
@@ -19,6 +20,8 @@ class TurnBatch(NamedTuple):
     places: Tensor  # (examples,) in the data
     context: Tensor  # (rows, n) the words before each row's last turn, padded with -1
     longest_response: int  # in words, of the turns to label
+    most_speakers: int  # of a dialogue
+    word_ids: np.ndarray  # `words.ids`, which stay on the host
 
 
 class TurnModel(nn.Module):

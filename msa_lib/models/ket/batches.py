@@ -93,8 +93,9 @@ class TurnBatcher(Labelled):
         steps = np.arange(in_context.max() + -in_context.max() % LENGTH_BAND)  # few shapes
         context = (np.cumsum(n_words) - n_words)[starts, None] + steps
         labels, weights, at = self.answers(places)
+        words = Tokens.of([self.ids[turn] for turn in turns])
         return TurnBatch(
-            words=Tokens.of([self.ids[turn] for turn in turns]),
+            words=words,
             turns=Tokens.of(np.split(self.speakers[turns], starts[1:])),
             targets=torch.from_numpy(targets),
             labels=labels,
@@ -102,6 +103,8 @@ class TurnBatcher(Labelled):
             places=at,
             context=torch.from_numpy(np.where(steps < in_context, context, -1)),
             longest_response=int(n_words[targets].max()),
+            most_speakers=int(self.speakers[turns].max()) + 1,
+            word_ids=words.ids.numpy(),
         )
 
 

@@ -2,10 +2,12 @@
 
 from typing import NamedTuple
 
+import numpy as np
 import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
+from msa_lib.data.indexing import ranges
 from msa_lib.models.encoder import Tokens
 from msa_lib.models.ket.base import word_table
 from msa_lib.models.ket.graph import Graph
@@ -49,14 +51,26 @@ class GraphAttention(nn.Module):
         self.table, self.mix = word_table(vectors), mix
         for name, array in graph._asdict().items():
             self.register_buffer(name, torch.as_tensor(array).clone())
+        self.on_host = np.asarray(graph.offsets), np.asarray(graph.concepts)
         if mix is None:
             self.mix_logits = nn.Parameter(torch.zeros(len(vectors)))
 
-    def retrieve(self, ids: Tensor) -> Edges:
-        counts = self.offsets[ids + 1] - self.offsets[ids]
-        word, starts = torch.repeat_interleave(counts), counts.cumsum(0) - counts
-        edge = torch.arange(len(word), device=ids.device) + (self.offsets[ids] - starts)[word]
-        return Edges(word, self.concepts[edge], self.confidence[edge], starts)
+    def retrieve(self, ids: np.ndarray) -> tuple[Edges, Tensor, Tensor]:
+        """The edges, their distinct concepts, and each edge's index among those.
+
+        It is done on the host, which would otherwise wait for a GPU to learn their numbers.
+        """
+        offsets, concepts = self.on_host
+        counts = offsets[ids + 1] - offsets[ids]
+        edges = ranges(offsets[ids], counts)
+        is_used = np.bincount(concepts[edges], minlength=len(offsets)) > 0
+        columns = np.repeat(np.arange(len(ids)), counts), edges, counts.cumsum() - counts
+        distinct = np.flatnonzero(is_used), (is_used.cumsum() - 1)[concepts[edges]]
+        word, edge, starts, used, k = (
+            torch.from_numpy(x).to(self.offsets.device, non_blocking=True)
+            for x in (*columns, *distinct)
+        )
+        return Edges(word, self.concepts[edge], self.confidence[edge], starts), used, k
 
     def scores(
         self, edges: Edges, c: Tensor, k: Tensor, t: Tensor, words: Tokens, turns: Tokens
@@ -80,10 +94,11 @@ class GraphAttention(nn.Module):
         alpha = exp / nothing.index_add(0, edges.word, exp)[edges.word]
         return F.embedding_bag(k, c, edges.starts, mode="sum", per_sample_weights=alpha), alpha
 
-    def forward(self, t: Tensor, words: Tokens, turns: Tokens) -> tuple[Tensor, Edges, Tensor]:
+    def forward(
+        self, t: Tensor, words: Tokens, turns: Tokens, ids: np.ndarray
+    ) -> tuple[Tensor, Edges, Tensor]:
         """(words, d) c(t), which is zero for a word with no concepts; the edges; their weights."""
-        edges = self.retrieve(words.ids)
-        distinct, k = edges.concept.unique(return_inverse=True)
+        edges, distinct, k = self.retrieve(ids)
         c = self.table(distinct)
         mixed, alpha = self.combine(self.scores(edges, c, k, t, words, turns).float(), edges, c, k)
         return mixed, edges, alpha

@@ -122,7 +122,7 @@ class KET(TurnModel):
         places = sinusoids(words.positions, self.settings.d)
         t = self.words(words.ids) + places  # (words, d)
         if self.knowledge:
-            c, edges, alpha = self.knowledge(t, words, batch.turns)
+            c, edges, alpha = self.knowledge(t, words, batch.turns, batch.word_ids)
             t = torch.cat([t, c], dim=1)
         t = self.W(self.dropout(t))
         memory = self.read_context(t, batch) if batch.context.shape[1] else None

@@ -47,14 +47,15 @@ class CNN(TurnModel):
         self.reader = self.reader_class(d, d)
         self.project, self.classifier = nn.Linear(self.reader.width, d), nn.Linear(d, classes)
 
-    def in_context(self, u: Tensor, turns: Tokens) -> Tensor:
+    def in_context(self, u: Tensor, turns: Tokens, most_speakers: int) -> Tensor:
         """(dialogues, turns, d) -> the same."""
         return u
 
     def forward(self, batch: TurnBatch) -> Tensor:
         read = self.reader(self.dropout(self.words(batch.words.ids)), batch.words)
         u = F.relu(self.project(self.dropout(read)))  # (turns, d)
-        states = self.in_context(F.embedding(batch.turns.padded, u), batch.turns).flatten(0, 1)
+        rows = F.embedding(batch.turns.padded, u)
+        states = self.in_context(rows, batch.turns, batch.most_speakers).flatten(0, 1)
         return self.classifier(states[batch.turns.slots[batch.targets]])
 
 
@@ -65,7 +66,7 @@ class CNNContextLSTM(CNN):
         super().__init__(vectors, classes, settings)
         self.lstm = nn.LSTM(settings.d, settings.d, batch_first=True)
 
-    def in_context(self, u: Tensor, turns: Tokens) -> Tensor:
+    def in_context(self, u: Tensor, turns: Tokens, most_speakers: int) -> Tensor:
         return self.lstm(u)[0]
 
 
@@ -84,9 +85,10 @@ class DialogueRNN(CNN):
         self.dialogue, self.party = nn.GRUCell(2 * d, d), nn.GRUCell(2 * d, d)
         self.emotion, self.W_alpha = nn.GRUCell(d, d), nn.Linear(d, d, bias=False)
 
-    def in_context(self, u: Tensor, turns: Tokens) -> Tensor:
+    def in_context(self, u: Tensor, turns: Tokens, most_speakers: int) -> Tensor:
         speakers = turns.ids[turns.padded] * turns.mask  # (dialogues, turns)
-        speaks = F.one_hot(speakers).bool().unsqueeze(3)  # (dialogues, turns, speakers, 1)
+        everyone = torch.arange(most_speakers, device=u.device)[:, None]
+        speaks = speakers[..., None, None] == everyone  # (dialogues, turns, speakers, 1)
         g = e = c = torch.zeros_like(u[:, 0])  # (dialogues, d)
         q = g[:, None]  # (dialogues, speakers, d), once broadcast
         history: list[Tensor] = []

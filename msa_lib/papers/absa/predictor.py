@@ -18,7 +18,7 @@ from msa_lib.errors import DataError, FormatError
 from msa_lib.models.absa.bag import BagSettings, ContextBag
 from msa_lib.models.absa.mlp import EncoderMLP, MLPSettings
 from msa_lib.models.absa.tree_models import ASGCN, PWCN, RGAT, BiLSTM, TreeSettings
-from msa_lib.models.encoder import wrap
+from msa_lib.models.encoder import blank
 from msa_lib.papers.absa.inputs import GIVEN_TREES, INDUCED_TREES, make_batcher
 from msa_lib.papers.predictor import Predictor, Saved, architecture_named
 from msa_lib.training.predicting import probabilities
@@ -50,7 +50,7 @@ class AspectPredictor(Predictor):
                 "that induces them. Use it through the chapter's `task.predict`."
             )
         self.coder = TextCoder(**description["coder"]) if description["coder"] else None
-        encoder = wrap(self.coder.untrained()) if self.coder else None
+        encoder = blank(self.coder) if self.coder else None
         return architecture(encoder, settings, self.goal.width)
 
     def predict_values(self, values: Any) -> pd.DataFrame:

@@ -11,7 +11,7 @@ from msa_lib.data.multimodal.utterances import Utterances
 from msa_lib.data.pretrained import TextCoder
 from msa_lib.models.aobert.aobert import AOBERT, AOBERTSettings
 from msa_lib.models.aobert.batches import PieceBatcher
-from msa_lib.models.encoder import wrap
+from msa_lib.models.encoder import blank, wrap
 from msa_lib.papers.multimodal.predictor import GoalPredictor
 from msa_lib.papers.multimodal.task import UtteranceTask
 from msa_lib.papers.predictor import architecture_named
@@ -73,7 +73,7 @@ class PiecePredictor(GoalPredictor):
             TextCoder(**description["coder"]),
             AOBERTSettings(**description["model"]),
         )
-        encoder = wrap(self.coder.untrained())
+        encoder = blank(self.coder)
         return AOBERT(encoder, self.coder.mask_id, description["widths"], self.goal.width, settings)
 
     def batcher(self, settings: Any, utterances: Utterances) -> PieceBatcher:

@@ -15,7 +15,7 @@ from msa_lib.data.tables import Row, Source, Table
 from msa_lib.data.text_files import MAX_STREAMED_BYTES
 from msa_lib.data.vocabulary import Vocabulary
 from msa_lib.errors import DataError
-from msa_lib.models.encoder import wrap
+from msa_lib.models.encoder import blank
 from msa_lib.models.ket.bag import BagSettings, TurnBag
 from msa_lib.models.ket.batches import make_batcher
 from msa_lib.models.ket.graph import Graph
@@ -57,7 +57,7 @@ class DialoguePredictor(Predictor):
         self.reader: Vocabulary | TextCoder
         if architecture is EncoderClassifier:
             self.reader = TextCoder(**description["coder"])
-            parts: list[Any] = [wrap(self.reader.untrained())]
+            parts: list[Any] = [blank(self.reader)]
         else:
             self.reader = Vocabulary(description["vocabulary"])
             parts = [] if architecture is TurnBag else [weights["words.weight"]]

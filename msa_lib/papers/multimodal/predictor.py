@@ -56,9 +56,9 @@ class UtterancePredictor(Predictor):
     group_limit = MAX_UTTERANCES
 
     @property
-    @abstractmethod
     def reads(self) -> str:
         """The letters of the modalities that the model needs."""
+        return getattr(self.model.settings, "reads", "t")
 
     def predict_values(self, values: Utterances | str | Iterable[str | list[str]]) -> pd.DataFrame:
         """Texts suit a model that reads only words."""
@@ -120,10 +120,6 @@ class GoalPredictor(UtterancePredictor):
 
     @abstractmethod
     def batcher(self, settings: Any, utterances: Utterances) -> Any: ...
-
-    @property
-    def reads(self) -> str:
-        return getattr(self.model.settings, "reads", "t")
 
     def outputs(self, examples: Utterances) -> np.ndarray:
         return answer(self.model, self.goal, examples, self.batcher, self.is_reduced)

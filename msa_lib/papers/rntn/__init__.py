@@ -18,4 +18,5 @@ PAPER = Paper(
     metrics=TABLE_METRICS,
     claims=CLAIMS,
     predictor=TreePredictor,
+    auto_device="cpu",
 )

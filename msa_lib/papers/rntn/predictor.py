@@ -86,8 +86,11 @@ class TreePredictor(Predictor):
     def outputs(self, examples: Sequence[Row]) -> np.ndarray:
         trees = {row.line: tree for row in examples if (tree := _tree_in(row))}
         texts = [_text_in(row) for row in examples[len(trees) :]]
-        forests = parse_trees(trees, examples[0].source), parse_sentences(texts)
-        return np.concatenate([self._roots(forest) for forest in forests if len(forest)])
+        forests = parse_trees(trees, examples[0].source), self.parse(texts)
+        return np.concatenate([self.of_roots(forest) for forest in forests if len(forest)])
 
-    def _roots(self, forest: Forest) -> np.ndarray:
+    def parse(self, texts: Sequence[str]) -> Forest:
+        return parse_sentences(texts)
+
+    def of_roots(self, forest: Forest) -> np.ndarray:
         return node_probabilities(self.model, TreeBatcher(forest, self.vocabulary))[forest.roots]

@@ -1,0 +1,1 @@
+"""One model for sentences, aspects, turns and utterances."""

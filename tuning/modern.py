@@ -1,0 +1,53 @@
+"""The search for `msa_lib/papers/modern/variants.py`. It scores validation splits only.
+
+    python -m tuning.modern WORKERS [modern@DATASET]...
+
+A trial is one seed, and takes minutes on a CPU. The chapter shows the log.
+"""
+
+import sys
+from functools import lru_cache
+
+import numpy as np
+
+from msa_lib.data.datasets import load_dataset
+from msa_lib.evaluation import records
+from msa_lib.papers.modern.recipes import fine_tuned
+from msa_lib.papers.modern.related import related_to
+from msa_lib.papers.modern.task import TargetTask
+from msa_lib.training.device import choose_device
+from tuning.search import search, validation_metrics
+
+LOG = records.TRIALS
+THINNED = {"sst": 4, "meld": 4}  # their trials train on one sentence or dialogue in so many
+
+_SST, _MELD = {"epochs": 2}, {"epochs": 2, "batch_size": 4}
+TRIALS = {
+    "mosi": [{}, {"rate": 2e-4}, {"modalities": "ta"}, {"neighbours": True, "batch_size": 4}],
+    "laptop14": [{"epochs": 4}],
+    "sst": [_SST, _SST | {"phrases": 1.0}, _SST | {"phrases": 1.0, "ordinal": 1.0}],
+    "meld": [_MELD | {"context": False, "batch_size": 32}, _MELD, _MELD | {"speakers": True}],
+}
+
+
+def searches():
+    return {f"modern@{name}": (fine_tuned, trials) for name, trials in TRIALS.items()}
+
+
+@lru_cache(maxsize=1)
+def task_on(name, first):
+    splits, related = load_dataset(name), None
+    if first:
+        related, _ = related_to(splits, first)
+    train = splits.train.take(np.flatnonzero(splits.train.units % THINNED.get(name, 1) == 0))
+    return TargetTask(train, splits.validation, choose_device(), related)
+
+
+def run(trial):
+    variant = fine_tuned(**trial["options"])
+    task = task_on(trial["model"].partition("@")[2], variant.settings.first)
+    return trial | {"validation": validation_metrics(task, variant, task.device)}
+
+
+if __name__ == "__main__":
+    search(LOG, searches(), run, *sys.argv[1:])
