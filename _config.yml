@@ -14,7 +14,11 @@ launch_buttons:
   colab_url: ""
 sphinx:
   recursive_update: true
+  extra_extensions: [sphinx.ext.autodoc]
   config:
+    autodoc_typehints: none
+    default_role: literal
+    myst_heading_anchors: 3
     html_theme_options:
       repository_provider: github  # or an address on an unknown host would stop the build
     html_static_path: [book/_static]

@@ -9,6 +9,10 @@ parts:
       - file: book/bclstm
       - file: book/mctn
       - file: book/aobert
+  - caption: Beyond the papers
+    chapters:
+      - file: book/modern
+      - file: book/ledger
   - caption: Guide
     chapters:
       - file: book/guide/running
@@ -25,3 +29,8 @@ parts:
       - file: book/guide/formats
       - file: book/guide/speed
       - file: book/guide/contributing
+      - file: book/guide/new-paper
+  - caption: Reference
+    chapters:
+      - file: book/guide/api
+      - file: book/references

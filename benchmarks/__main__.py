@@ -17,7 +17,8 @@ from msa_lib.evaluation.records import SPEED, hardware
 from msa_lib.files import BOOK, cache_folder, write_json
 
 ON_ANY_DEVICE = ("models", "rntn", "absa", "ket", "mctn", "aobert", "modern")
-SECTIONS = (*ON_ANY_DEVICE, "bclstm", "masking", "pipeline", "library", "extract", "commands")
+_WAITS = ("library", "extract", "chapters", "own_tables", "commands")
+SECTIONS = (*ON_ANY_DEVICE, "bclstm", "masking", "pipeline", *_WAITS)
 PAGE = BOOK / "guide" / "speed.md"
 
 

@@ -4,6 +4,7 @@ import os
 import subprocess
 import sys
 import time
+from concurrent.futures import ProcessPoolExecutor
 from multiprocessing import get_context
 from pathlib import Path
 
@@ -47,16 +48,15 @@ def apart(function, *arguments):
     """Call it in a new process, whose peak memory is then its own."""
     context = get_context("forkserver")
     context.set_forkserver_preload([function.__module__])
-    with context.Pool(1) as pool:
-        return pool.apply(function, arguments)
+    with ProcessPoolExecutor(1, context) as pool:
+        return pool.submit(function, *arguments).result()
 
 
-def command(name, *arguments, **environment):
-    """The seconds, and the peak GB of the largest process, of one of this environment's programs."""
+def command(name, *arguments):
+    """The seconds, and the peak GB of the largest process, of a program in this environment."""
     program = Path(sys.executable).with_name(name)
     done = subprocess.run(
         [sys.executable, "-c", _LAUNCHER, program, *map(str, arguments)],
-        env=os.environ | environment,
         capture_output=True,
         text=True,
     )

@@ -67,8 +67,9 @@ def peak_flops(precision):
 def variant_for(chapter, dataset, name, splits):
     module = importlib.import_module(f"msa_lib.papers.{chapter}.variants")
     paper = importlib.import_module(f"msa_lib.papers.{chapter}").PAPER
-    variants = {name: paper.variants_for(dataset)[name]}
-    variant = getattr(module, "suited_to", lambda splits, all: all)(splits, variants)[name]
+    variant = paper.variants_for(dataset)[name]
+    if chapter not in ("rntn", "absa", "ket"):
+        variant = module.suited_to(splits, {name: variant})[name]
     return variant.with_settings(first=None) if chapter == "modern" else variant
 
 
@@ -83,7 +84,12 @@ def measure(chapter, dataset, name, peaks):
     variant = variant_for(chapter, dataset, name, splits)
     is_encoder = getattr(variant.settings, "encoder", None)
     count = (is_encoder and ENCODER_EXAMPLES) or len(splits.train)
-    sizes, times, memory, counter = [], [], [], FlopCounterMode(False, custom_mapping=_PRODUCTS)
+    sizes, times, memory, counter = (
+        [],
+        [],
+        [],
+        FlopCounterMode(display=False, custom_mapping=_PRODUCTS),
+    )
     for share in (10, 1):
         train, test = spread(splits.train, count / share), spread(splits.test, count / share)
         task = TASKS[chapter](train, spread(splits.validation, count / 10))

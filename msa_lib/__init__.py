@@ -20,6 +20,9 @@ IMPORTED_AT = time.time()  # a source file newer than this may differ from the c
 # On Linux, torch then asks for large tensors in huge pages. Otherwise a third of fine-tuning on a
 # CPU goes on page faults. It reads this when it first allocates.
 os.environ.setdefault("THP_MEM_ALLOC_ENABLE", "1")
+# oneDNN keeps a kernel for each of the last 1,024 shapes, and unpadded batches keep making more.
+os.environ.setdefault("ONEDNN_PRIMITIVE_CACHE_CAPACITY", "128")
+os.environ.setdefault("LRU_CACHE_CAPACITY", "128")
 
 
 def load(folder: str | Path, device: str = "cpu", precision: str = "auto") -> Predictor:

@@ -18,7 +18,7 @@ NAMES = {
     (
         ket,
         "dialogues",
-    ): "ket ket-std-attn ket-whole-vocabulary cnn clstm cnn-clstm dialogue-rnn bert",
+    ): "ket ket-whole-vocabulary cnn clstm cnn-clstm dialogue-rnn bert",
     (bclstm, "utterances"): "h-lstm-a sc-lstm-a bc-lstm",
     (mctn, "utterances"): "mctn mctn-g-tv-a ef-lstm tfn lmf mfn",
     (aobert, "utterances"): "aobert aobert-early bert-text",

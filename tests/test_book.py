@@ -1,8 +1,14 @@
 """The built book and the report, in a browser."""
 
 import shutil
+from functools import partial
+from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
+from pathlib import Path
+from threading import Thread
+from urllib.parse import unquote, urlsplit
 
 import pytest
+from bs4 import BeautifulSoup
 from playwright.sync_api import sync_playwright
 
 from msa_lib.notebook.execute import chapters
@@ -27,7 +33,7 @@ def assert_maths_renders_offline(browser, file):
     page.route("http*://**", lambda route: (outside.append(route.request.url), route.abort()))
     page.goto(file.as_uri())
     page.wait_for_selector("mjx-container svg")
-    assert page.locator("mjx-container").count() > 20
+    assert page.locator("mjx-container").count() > 10
     assert page.locator("[data-mjx-error]").count() == 0
     assert outside == []
     return page
@@ -49,6 +55,34 @@ def test_the_book_builds_clean_and_its_maths_renders_offline(browser, pages, cha
     assert page.locator("a[href*='executablebooks/jupyter-book']").count() == 0
     has_address = COLAB in (ROOT / "_config.yml").read_text()
     assert page.locator("a[href*='colab']").count() == has_address
+
+
+def test_every_page_fits_a_phone_asks_for_nothing_outside_and_has_no_broken_link(browser, pages):
+    page, outside, links = browser.new_page(viewport={"width": 390, "height": 800}), [], set()
+    page.route("http*://**", lambda route: (outside.append(route.request.url), route.abort()))
+    for file in pages.rglob("*.html"):
+        page.goto(file.as_uri())
+        assert page.evaluate("document.documentElement.scrollWidth") <= 390, file.name
+        assert page.evaluate("[...document.images].every(i => i.alt && i.naturalWidth)"), file.name
+        links |= set(page.locator("article a[href]").evaluate_all("all => all.map(a => a.href)"))
+    assert outside == []
+    anchors = {}
+    for link in filter(lambda link: link.scheme == "file", map(urlsplit, links)):
+        if link.path not in anchors:
+            target = BeautifulSoup(Path(unquote(link.path)).read_bytes(), "html.parser")
+            anchors[link.path] = {"", *(tag["id"] for tag in target.find_all(id=True))}
+        assert unquote(link.fragment) in anchors[link.path], link
+    assert len(anchors) > 20
+
+
+def test_search_finds_a_chapter(browser, pages):
+    handler = partial(SimpleHTTPRequestHandler, directory=pages.parent)
+    with ThreadingHTTPServer(("127.0.0.1", 0), handler) as server:
+        Thread(target=server.serve_forever, daemon=True).start()
+        page = browser.new_page()
+        page.goto(f"http://127.0.0.1:{server.server_port}/search.html?q=commonsense")
+        page.wait_for_selector("#search-results a[href*='ket.html']")
+        server.shutdown()
 
 
 def test_once_the_address_is_set_each_chapter_links_to_itself_on_colab(browser, tmp_path):

@@ -43,7 +43,7 @@ def executed(request, tmp_path_factory, tiny_encoder):
         arguments += ["-p", "epochs", "2", "-p", "context", "4"]
     if request.param in ("bclstm", "mctn"):
         arguments += ["-p", "epochs", "2"]
-    if request.param == "aobert":
+    if request.param in ("aobert", "modern"):
         arguments += ["-p", "epochs", "1", "-p", "encoder", tiny_encoder]
     done = program("papermill", *arguments, cwd=folder, MSA_CACHE_DIR=folder / "cache")
     assert done.returncode == 0, done.stderr
@@ -102,6 +102,7 @@ def test_nbval_fails_a_broken_model(executed, tmp_path):
         "bclstm": ("models/recurrent.py", "[0][mirror]", "[0]"),
         "mctn": ("models/mctn/seq2seq.py", "softmax(dim=1)", "softmax(dim=2)"),
         "aobert": ("models/aobert/pretext.py", "0.15, 0.8", "0.15, 0.7"),
+        "modern": ("evaluation/calibration.py", "logits / T", "logits * T"),
     }
     library = broken_library(tmp_path, *faults[executed.stem])
     done = nbval(executed, PYTHONPATH=library)

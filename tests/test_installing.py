@@ -68,7 +68,7 @@ def test_a_chapter_alone_installs_the_library_and_runs(
     succeed(colab / "pip", "uninstall", "-y", "msa-lib", cwd=tmp_path)
     shutil.copy(repository / f"book/{name}.ipynb", tmp_path)
     options = ["-p", "dataset", "sample", "-p", "epochs", "1"]
-    options += ["-p", "encoder", tiny_encoder] if name in ("absa", "aobert") else []
+    options += ["-p", "encoder", tiny_encoder] if name in ("absa", "aobert", "modern") else []
     succeed("papermill", f"{name}.ipynb", "out.ipynb", *options, cwd=tmp_path, programs=colab)
     packages = succeed(colab / "pip", "freeze", cwd=tmp_path)
     assert f"@ git+{repository.as_uri()}" in packages

@@ -1,4 +1,4 @@
-"""A training step never asks the device for a value. On the meta device there are none to ask for."""
+"""A training step never asks the device for a value. The meta device has none to give."""
 
 import numpy as np
 import pytest

@@ -28,7 +28,7 @@ def test_thirty_rows_give_a_report_on_them_alone(chapter, labels, tiny_encoder, 
     frame["text"] += f" {MARKUP}"
     if labels == "classes":
         frame.loc[4, "Stars"] = MARKUP
-    options = {"encoder": tiny_encoder} if chapter in ("absa", "aobert") else {}
+    options = {"encoder": tiny_encoder} if chapter in ("absa", "aobert", "modern") else {}
     out = msa_lib.run(
         chapter, tmp_path, dataset=frame, columns={"label": "stars"}, epochs=2, **options
     )
@@ -58,7 +58,7 @@ def test_the_guides_commands_run(tiny_encoder, tmp_path):
     environment = os.environ | {"PATH": f"{Path(sys.executable).parent}:{os.environ['PATH']}"}
     assert len(blocks) >= len(GUIDE)
     for language, code in blocks:
-        code = re.sub(r"msa run (absa|aobert)", rf"\g<0> -p encoder {tiny_encoder}", code)
+        code = re.sub(r"msa run (absa|aobert|modern)", rf"\g<0> -p encoder {tiny_encoder}", code)
         code = re.sub(r"msa run \w+|papermill \S+ \S+", r"\g<0> -p epochs 2", code)
         command = ["bash", "-ec", code] if language == "bash" else [sys.executable, "-c", code]
         done = subprocess.run(

@@ -14,13 +14,13 @@ from msa_lib.data.multimodal.utterances import Utterance, Utterances
 from msa_lib.data.splits import Splits
 from msa_lib.errors import SettingError
 from msa_lib.evaluation.records import load_record, read_record
-from msa_lib.notebook.execute import chapters
+from msa_lib.notebook.execute import chapters, notebooks
 from tests.helpers import ROOT
 from tools.address import public_form
 
 RECORDS = sorted(ROOT.glob("book/results/*/*.json"))
 PROJECT = tomllib.loads((ROOT / "pyproject.toml").read_text())
-STREAMS = {"mosi": ["audio"], "mosi-poria": ["audio", "visual"], "mosei": [], "ur-funny": []}
+STREAMS = {"mosi": ["audio"], "mosi-poria": ["audio", "visual"]}
 
 
 def with_streams(names):
@@ -38,13 +38,11 @@ def test_every_dependency_has_a_tested_version_that_the_package_accepts():
         assert pins[requirement.name] in requirement.specifier
 
 
-@pytest.mark.parametrize("name", chapters())
+@pytest.mark.parametrize("name", notebooks())
 def test_a_committed_chapter_is_executed_clean_and_shipped(name):
-    assert (
-        f"book/{name}.ipynb"
-        in PROJECT["tool"]["hatch"]["build"]["targets"]["wheel"]["force-include"]
-    )
-    for cell in nbformat.read(chapters()[name], 4).cells:
+    shipped = PROJECT["tool"]["hatch"]["build"]["targets"]["wheel"]["force-include"]
+    assert f"book/{name}.ipynb" in shipped or name == "ledger"
+    for cell in nbformat.read(notebooks()[name], 4).cells:
         tags = cell.metadata.get("tags", [])
         assert "injected-parameters" not in tags
         if cell.cell_type == "code":
@@ -61,9 +59,9 @@ def test_a_record_is_of_todays_plan_recipes_and_claims(path):
     paper = importlib.import_module(f"msa_lib.papers.{record['chapter']}").PAPER
     plan = paper.plan(record["dataset"], "full")
     variants = {name: paper.variants_for(record["dataset"])[name] for name in plan.models}
-    if record["chapter"] in ("mctn", "aobert"):
+    if record["chapter"] in ("mctn", "aobert", "modern"):
         suiting = importlib.import_module(f"msa_lib.papers.{record['chapter']}.variants")
-        variants = suiting.suited_to(with_streams(STREAMS[record["dataset"]]), variants)
+        variants = suiting.suited_to(with_streams(STREAMS.get(record["dataset"], [])), variants)
     assert [(run["model"], run["seed"], run["settings"]) for run in record["runs"]] == [
         (name, seed, variant.describe())
         for name, variant in variants.items()
@@ -76,7 +74,7 @@ def test_a_record_is_of_todays_plan_recipes_and_claims(path):
 
 
 @pytest.mark.parametrize(
-    "chapter", sorted({log.stem for log in ROOT.glob("tuning/*.json")} & set(chapters()))
+    "chapter", sorted({script.stem for script in ROOT.glob("tuning/*.py")} & set(chapters()))
 )
 def test_each_recipe_is_the_best_of_its_search_on_validation(chapter):
     tuning = importlib.import_module(f"tuning.{chapter}")
@@ -102,6 +100,7 @@ def test_each_recipe_is_the_best_of_its_search_on_validation(chapter):
         ),
         *(("mctn", "mosi", name, ["acc2_nonneg"]) for name in ("mctn", "mctn-no-translation")),
         *(("aobert", "mosi", name, ["acc2_nonzero"]) for name in ("aobert", "bert-text")),
+        ("modern", "mosi", "modern", ["acc2_nonzero"]),
         *(
             ("absa", name, "roberta-mlp", ["accuracy"])
             for name in ("rest14", "laptop14", "twitter")
@@ -125,11 +124,11 @@ def test_no_recorded_main_model_collapsed_to_the_constant_guess(path):
     assert min(scores) > record["summary"]["majority"][metric][0] + 1
 
 
-@pytest.mark.parametrize("name", chapters())
+@pytest.mark.parametrize("name", notebooks())
 def test_a_chapter_first_installs_from_the_books_own_address(name):
     repository = yaml.safe_load((ROOT / "_config.yml").read_text())["repository"]
     address = repository["url"] and "{url}@{branch}".format(**repository)
-    first = next(c for c in nbformat.read(chapters()[name], 4).cells if c.cell_type == "code")
+    first = next(c for c in nbformat.read(notebooks()[name], 4).cells if c.cell_type == "code")
     assert f'REPOSITORY = "{address}"' in first.source
 
 

@@ -1,6 +1,7 @@
 """Running the chapters: `python -m tools.book demo | run [NAME]... | record CHAPTER [DATASET]`."""
 
 import argparse
+import base64
 import shutil
 import subprocess
 import sys
@@ -47,6 +48,10 @@ def run_chapters(root: Path, *names: str, **parameters: object) -> None:
             c for c in cells if "injected-parameters" not in c.metadata.get("tags", [])
         ]
         write_notebook(notebook, root / "book" / f"{name}.ipynb")
+        if name == "ledger":  # the introduction and the README show its first figure
+            shown = [output.get("data", {}) for c in cells for output in c.get("outputs", [])]
+            png = next(data["image/png"] for data in shown if "image/png" in data)
+            (root / "book" / "_static" / "verdicts.png").write_bytes(base64.b64decode(png))
 
 
 def record(chapter: str, dataset: str | None) -> None:

@@ -19,14 +19,12 @@ from msa_lib.training.device import choose_device
 from tuning.search import search, validation_metrics
 
 LOG = records.TRIALS
-THINNED = {"sst": 4, "meld": 4}  # their trials train on one sentence or dialogue in so many
+THINNED = {"sst": 4}  # its trials train on one sentence in so many
 
-_SST, _MELD = {"epochs": 2}, {"epochs": 2, "batch_size": 4}
+_SST = {"epochs": 2}
 TRIALS = {
     "mosi": [{}, {"rate": 2e-4}, {"modalities": "ta"}, {"neighbours": True, "batch_size": 4}],
-    "laptop14": [{"epochs": 4}],
-    "sst": [_SST, _SST | {"phrases": 1.0}, _SST | {"phrases": 1.0, "ordinal": 1.0}],
-    "meld": [_MELD | {"context": False, "batch_size": 32}, _MELD, _MELD | {"speakers": True}],
+    "sst": [_SST, _SST | {"phrases": 1.0}],
 }
 
 

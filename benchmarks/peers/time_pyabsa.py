@@ -6,6 +6,7 @@ import time
 from pathlib import Path
 
 import requests
+import spacy
 import torch
 
 
@@ -17,6 +18,7 @@ requests.get = offline  # on import it would ask its authors' servers for news
 
 
 def main(device):
+    spacy.load = lambda name: spacy.blank("en")  # it loads a parser that this model never uses
     from pyabsa import AspectPolarityClassification as apc
     from pyabsa.tasks.AspectPolarityClassification.instructor import apc_instructor
 
@@ -25,7 +27,8 @@ def main(device):
     data.mkdir(parents=True)
     lines = [f"{before} $T$ {after}\n{term}\n{k}\n" for before, term, after, k in job["rows"]]
     (data / "mine.train.dat.apc").write_text("".join(lines))
-    (data / "mine.test.dat.apc").write_text("".join(lines[:4]))
+    # It counts its classes in the test file, so that has one row of each.
+    (data / "mine.test.dat.apc").write_text("".join({line[-2]: line for line in lines}.values()))
 
     class Clock(apc_instructor.tqdm):
         def __iter__(self):

@@ -38,7 +38,7 @@ class Scaler(nn.Module):
                 f"The model was trained on {len(self.mean):,} features where this data has "
                 f"{x.shape[-1]:,}. Make the features in the same way as for training."
             )
-        return ((x - self.mean) * self.factor).nan_to_num(0).clamp(-REACH, REACH)
+        return (x - self.mean).mul_(self.factor).nan_to_num_(0).clamp_(-REACH, REACH)
 
     def scaled(self, values: np.ndarray) -> np.ndarray:
         return self(torch.from_numpy(values).to(self.mean.device)).cpu().numpy()

@@ -21,15 +21,18 @@ class Stream(NamedTuple):
         ids = [steps.ids[index] for index in indices]
         lengths = np.array([len(each) for each in ids])
         mask = np.arange(lengths.max()) < lengths[:, None]
-        x = np.zeros((*mask.shape, steps.table.shape[1]), np.float32)
-        x[mask] = steps.table[np.concatenate(ids)]
+        rows = np.zeros(mask.shape, np.int64)
+        rows[mask] = np.concatenate(ids)
+        x = steps.table.take(rows, axis=0)
+        x[~mask] = 0
         return cls(torch.from_numpy(x), torch.from_numpy(mask))
 
     def stretched(self, mask: Tensor) -> "Stream":
         """To the lengths of `mask`, by repeating or skipping steps."""
         own, wanted = self.mask.sum(dim=1, keepdim=True), mask.sum(dim=1, keepdim=True)
         steps = (torch.arange(mask.shape[1], device=mask.device) * own // wanted).minimum(own - 1)
-        return Stream(self.x.take_along_dim(steps[..., None], dim=1), mask)
+        firsts = torch.arange(len(mask), device=mask.device)[:, None] * self.x.shape[1]
+        return Stream(F.embedding(firsts + steps, self.x.flatten(0, 1)), mask)
 
     def unpadded(self, count: int) -> Tensor:
         """(count, width) the real steps. Told their count, the host need not wait to learn it."""
@@ -48,7 +51,8 @@ def aligned(*streams: Stream) -> list[Stream]:
     """Each as long as the longest of its row: a vector for the utterance is repeated."""
     size = max(stream.mask.shape[1] for stream in streams)
     masks = [F.pad(stream.mask, (0, size - stream.mask.shape[1])) for stream in streams]
-    return [stream.stretched(torch.stack(masks).any(dim=0)) for stream in streams]
+    longest = torch.stack(masks).any(dim=0)
+    return [stream.stretched(longest) for stream in streams]
 
 
 def side_by_side(*streams: Stream) -> Stream:

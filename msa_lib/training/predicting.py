@@ -26,7 +26,7 @@ def outputs(
     device, lengths = next(model.parameters()).device, batcher.lengths
     order = np.arange(len(batcher)) if lengths is None else np.argsort(lengths, kind="stable")
     found = np.empty((len(batcher.labels), width), dtype=np.float32)
-    for indices in in_order(order, EXAMPLES_PER_BATCH):
+    for indices in in_order(order, getattr(batcher, "predicted_at_once", EXAMPLES_PER_BATCH)):
         batch = batcher.batch(indices)
         with autocast(device, reduced_precision(device) if reduced else None):
             found[batch.places.numpy()] = compute(to_device(batch, device)).float().cpu().numpy()

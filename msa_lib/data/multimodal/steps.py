@@ -3,6 +3,7 @@
 import shutil
 from collections.abc import Sequence
 from functools import lru_cache
+from itertools import accumulate, pairwise
 from pathlib import Path
 from typing import NamedTuple
 
@@ -38,7 +39,7 @@ class Steps(NamedTuple):
             sequences = utterances.per_step(modality)
             table, counts = sequences.values, sequences.counts.tolist()
             ids = np.arange(len(table))
-        rows = np.split(ids, np.cumsum(counts)[:-1])
+        rows = [ids[start:end] for start, end in pairwise(accumulate(counts, initial=0))]
         if all(counts):
             return cls(table, rows)
         table = np.pad(table, ((0, 1), (0, 0)), constant_values=np.nan)

@@ -25,6 +25,8 @@ class StreamBatch(NamedTuple):
 class StreamBatcher:
     """Only the modalities in `letters` are read."""
 
+    predicted_at_once = 128  # its rows are short
+
     def __init__(
         self, utterances: Utterances, letters: str, vectors: str | None, labels: np.ndarray
     ) -> None:

@@ -60,7 +60,7 @@ def written(words: Sequence[str]) -> tuple[str, np.ndarray]:
 def tree_passages(forest: Forest, coder: TextCoder, with_phrases: bool) -> Iterator[Passage]:
     """A place is a tree's number. With phrases, it is a node's."""
     firsts, roots = forest.starts[forest.roots], forest.roots
-    sentences = [written(words) for words in np.split(forest.words, firsts[1:])]
+    sentences = [written(words.tolist()) for words in np.split(forest.words, firsts[1:])]
     coded = coder.pieces([text for text, _ in sentences])
     for tree, ((_, spans), whole) in enumerate(zip(sentences, coded, strict=True)):
         ids, covers = window(whole, np.arange(len(whole.ids)) == 1, coder.max_tokens)

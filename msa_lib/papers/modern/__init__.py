@@ -42,7 +42,7 @@ def plan(dataset: str, budget: str) -> Plan:
     if budget == "quick":
         is_own = dataset != SAMPLE and dataset not in CATALOGUE
         return Plan(models if is_own else ("words-linear", "modern-base"), 1)
-    if dataset == "laptop14":  # the quick run is held to this record
+    if dataset == "mosi":  # the quick run is held to this record
         return Plan((*models, "modern-base"), 3)
     return Plan(models, 3)
 

@@ -22,6 +22,8 @@ from msa_lib.training.predicting import outputs
 
 
 class TargetPredictor(Predictor):
+    coder: TextCoder | None
+
     def build(self, saved: Saved) -> nn.Module:
         description = saved.description
         if architecture_named(description["architecture"], [Modern, WordBag]) is WordBag:
@@ -34,6 +36,7 @@ class TargetPredictor(Predictor):
         model = self.model
         if isinstance(model, WordBag):
             return self.goal.outputs(model(model.features(examples)).numpy())
+        assert self.coder
         batcher = make_batcher(examples, self.coder, model.settings)
         logits = outputs(model, batcher, self.goal.width, model, self.is_reduced)
         return self.goal.outputs(logits / float(model.temperature))

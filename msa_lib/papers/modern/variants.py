@@ -18,8 +18,6 @@ DIALOGUES_PER_BATCH = 4
 TUNED: dict[str, dict[str, Any]] = {
     "mosi": {"modalities": "ta"},
     "sst": {"epochs": 2},
-    "meld": {"epochs": 2, "batch_size": 4},
-    "laptop14": {"epochs": 4},
 }
 
 _MAIN = fine_tuned(modalities="tav")
@@ -27,7 +25,7 @@ VARIANTS = {
     "words-linear": Variant(WordBag, WordBagSettings()),
     "modern": _MAIN,
     "modern-text": _MAIN.with_settings(modalities="t"),
-    "modern-base": _MAIN.with_settings(encoder="roberta-base", trained_layers=4),
+    "modern-base": _MAIN.with_settings(encoder="roberta-base", trained_layers=4, modalities="t"),
 }
 
 
@@ -37,7 +35,7 @@ def tailor(variant: Variant, dataset: str) -> Variant:
         return variant
     main = asdict(_MAIN.settings)
     own = {name: value for name, value in asdict(variant.settings).items() if value != main[name]}
-    return fine_tuned(**TUNED[dataset] | own | ({"first": None} if "encoder" in own else {}))
+    return fine_tuned(**TUNED[dataset] | own)
 
 
 def suited_to(
