@@ -191,3 +191,11 @@ def test_a_fit_is_calibrated_on_validation(variant):
     np.testing.assert_allclose(
         task.predict(model, task.validation), softmax(logits / float(model.temperature), axis=1)
     )
+
+
+@pytest.mark.parametrize(("words", "expected"), [(1, (32, 1)), (1_000, (8, 4))])
+def test_long_texts_go_in_smaller_batches_and_as_many_to_a_step(words, expected):
+    table = own_table()
+    splits = load_dataset(table.assign(text=table.text + " more" * words), "utterances")
+    recipe = suited_to(splits, VARIANTS)["modern"].recipe
+    assert (recipe.batch_size, recipe.accumulate) == expected

@@ -15,6 +15,7 @@ from msa_lib.papers.multimodal.suiting import all_have_words, shared_modalities
 from msa_lib.training.task import Variant
 
 DIALOGUES_PER_BATCH = 4
+BATCH_CHARACTERS, READ_CHARACTERS = 24_000, 2_000  # about 6,000 tokens, and an encoder's 512
 TUNED: dict[str, dict[str, Any]] = {
     "mosi": {"modalities": "ta"},
     "sst": {"epochs": 2},
@@ -38,6 +39,15 @@ def tailor(variant: Variant, dataset: str) -> Variant:
     return fine_tuned(**TUNED[dataset] | own)
 
 
+def _within_memory(variant: Variant, longest: int) -> Variant:
+    """A batch of long texts is taken in parts, whose gradients add up to the same step."""
+    assert variant.recipe
+    size, parts = variant.recipe.batch_size, variant.recipe.accumulate
+    while size * min(longest, READ_CHARACTERS) > BATCH_CHARACTERS:
+        size, parts = size // 2, parts * 2
+    return variant.with_recipe(batch_size=size, accumulate=parts)
+
+
 def suited_to(
     splits: Splits[Any], variants: Mapping[str, Variant], encoder: str | None = None
 ) -> dict[str, Variant]:
@@ -56,5 +66,6 @@ def suited_to(
             )
             if isinstance(splits.train, Dialogues) and variant.settings.context:
                 variant = variant.with_recipe(batch_size=DIALOGUES_PER_BATCH)
+            variant = _within_memory(variant, max(map(len, splits.train.texts)))
         suited[name] = variant
     return suited
