@@ -69,3 +69,16 @@ class ScheduledRecipe(Recipe):
         needed = min(self._epochs_in(SCHEDULE_STEPS, n_examples), MAX_SCHEDULE_EPOCHS)
         epochs = max(self.epochs, needed)
         return replace(self, epochs=epochs, patience=epochs)
+
+
+def fine_tuning(rate: float, epochs: int, batch_size: int, head_rate: float = 1e-3) -> Recipe:
+    """`rate` is for the model's `encoder`, and `head_rate` for what starts from nothing."""
+    return ScheduledRecipe(
+        learning_rate=head_rate,
+        learning_rates={"encoder": rate},
+        weight_decay=0.01,
+        batch_size=batch_size,
+        epochs=epochs,
+        patience=epochs,  # the schedule is run to its end
+        mixed_precision=True,
+    )

@@ -2,21 +2,13 @@
 
 from msa_lib.models.absa.mlp import EncoderMLP, MLPSettings
 from msa_lib.models.absa.tree_models import BiLSTM, TreeSettings, WordModel
-from msa_lib.training.recipe import Recipe, ScheduledRecipe
+from msa_lib.training.recipe import Recipe, fine_tuning
 from msa_lib.training.task import Variant
 
 
 def fine_tuned(*, rate: float, batch_size: int, epochs: int, state_dropout: float = 0.5) -> Variant:
     """A batch is that many sentences, with all their aspects."""
-    recipe = ScheduledRecipe(
-        learning_rate=1e-3,  # for the new layers, which start from nothing
-        learning_rates={"encoder": rate},
-        weight_decay=0.01,
-        batch_size=batch_size,
-        epochs=epochs,
-        patience=epochs,  # the schedule is run to its end
-        mixed_precision=True,
-    )
+    recipe = fine_tuning(rate, epochs, batch_size)
     return Variant(EncoderMLP, MLPSettings(state_dropout=state_dropout), recipe)
 
 

@@ -9,22 +9,14 @@ from msa_lib.errors import DataError, SettingError
 from msa_lib.models.aobert.aobert import AOBERT, AOBERTSettings
 from msa_lib.models.word_bag import WordBag, WordBagSettings
 from msa_lib.papers.multimodal.suiting import all_have_words, shared_modalities, those_that_run
-from msa_lib.training.recipe import ScheduledRecipe
+from msa_lib.training.recipe import fine_tuning
 from msa_lib.training.task import Variant
 
 
 def fine_tuned(
     *, rate: float, head_rate: float, epochs: int, encoder: str = "bert-base-uncased"
 ) -> Variant:
-    recipe = ScheduledRecipe(
-        learning_rate=head_rate,  # for the parts that start from nothing
-        learning_rates={"encoder": rate},
-        weight_decay=0.01,
-        batch_size=16,
-        epochs=epochs,
-        patience=epochs,
-        mixed_precision=True,
-    )
+    recipe = fine_tuning(rate, epochs, batch_size=16, head_rate=head_rate)
     return Variant(AOBERT, AOBERTSettings(encoder), recipe)
 
 

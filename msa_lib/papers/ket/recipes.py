@@ -5,7 +5,7 @@ from torch import nn
 from msa_lib.models.ket.ket import KET, KETSettings
 from msa_lib.models.ket.pretrained import EncoderClassifier, EncoderSettings
 from msa_lib.models.ket.rivals import RivalSettings
-from msa_lib.training.recipe import Recipe, ScheduledRecipe
+from msa_lib.training.recipe import Recipe, fine_tuning
 from msa_lib.training.task import Variant
 
 DIALOGUES_PER_BATCH = 7  # about as many of MELD's turns as KET's batch has
@@ -27,12 +27,5 @@ def on_words(
 
 
 def fine_tuned(*, rate: float, epochs: int, balance: float) -> Variant:
-    recipe = ScheduledRecipe(
-        learning_rate=1e-3,  # for the classifier, which starts from nothing
-        learning_rates={"encoder": rate},
-        weight_decay=0.01,
-        epochs=epochs,
-        patience=epochs,
-        mixed_precision=True,
-    )
+    recipe = fine_tuning(rate, epochs, batch_size=32)
     return Variant(EncoderClassifier, EncoderSettings(balance=balance), recipe)

@@ -1,9 +1,10 @@
 """The chapter's one family of recipe, as a function of what is tuned."""
 
+from dataclasses import replace
 from typing import Any
 
 from msa_lib.models.modern.modern import Modern, ModernSettings
-from msa_lib.training.recipe import ScheduledRecipe
+from msa_lib.training.recipe import fine_tuning
 from msa_lib.training.task import Variant
 
 
@@ -16,14 +17,5 @@ def fine_tuned(
     **settings: Any,
 ) -> Variant:
     """A batch is that many passages, with all their targets."""
-    recipe = ScheduledRecipe(
-        learning_rate=1e-3,  # for the head, which starts from nothing
-        learning_rates={"encoder": rate},
-        weight_decay=0.01,
-        batch_size=batch_size,
-        average=average,
-        epochs=epochs,
-        patience=epochs,
-        mixed_precision=True,
-    )
+    recipe = replace(fine_tuning(rate, epochs, batch_size), average=average)
     return Variant(Modern, ModernSettings(**settings), recipe)
