@@ -109,7 +109,8 @@ def test_the_parser_and_glove_read_our_words():
 def test_nothing_that_ships_quotes_the_data(name):
     def runs_of_words(text):
         words = re.findall(r"\w+", text.lower())
-        return set(zip(*(words[i:] for i in range(8)), strict=False))
+        runs = zip(*(words[i:] for i in range(8)), strict=False)
+        return {run for run in runs if not "".join(run).isdigit()}  # someone in MELD counts to 8
 
     patterns = ["book/*.ipynb", "book/results/*/*.json", "msa_lib/data/samples/*/*"]
     files = [file for pattern in patterns for file in ROOT.glob(pattern)]
