@@ -10,6 +10,8 @@ import pytest
 import yaml
 from packaging.requirements import Requirement
 
+from msa_lib.data.catalogue import CATALOGUE
+from msa_lib.data.datasets import load_dataset
 from msa_lib.data.multimodal.utterances import Utterance, Utterances
 from msa_lib.data.splits import Splits
 from msa_lib.errors import SettingError
@@ -23,8 +25,11 @@ PROJECT = tomllib.loads((ROOT / "pyproject.toml").read_text())
 STREAMS = {"mosi": ["audio"], "mosi-poria": ["audio", "visual"]}
 
 
-def with_streams(names):
-    words = Utterances.of([Utterance("a", 1, "word")], "", {name: [[0]] for name in names})
+def shaped_like(dataset):
+    if (kind := CATALOGUE[dataset].kind) != "utterances":
+        return load_dataset("sample", kind)
+    vectors = {name: [[0]] for name in STREAMS.get(dataset, [])}
+    words = Utterances.of([Utterance("a", 1, "word")], "", vectors)
     return Splits(words, words, words)
 
 
@@ -61,7 +66,7 @@ def test_a_record_is_of_todays_plan_recipes_and_claims(path):
     variants = {name: paper.variants_for(record["dataset"])[name] for name in plan.models}
     if record["chapter"] in ("mctn", "aobert", "modern"):
         suiting = importlib.import_module(f"msa_lib.papers.{record['chapter']}.variants")
-        variants = suiting.suited_to(with_streams(STREAMS.get(record["dataset"], [])), variants)
+        variants = suiting.suited_to(shaped_like(record["dataset"]), variants)
     assert [(run["model"], run["seed"], run["settings"]) for run in record["runs"]] == [
         (name, seed, variant.describe())
         for name, variant in variants.items()

@@ -26,6 +26,7 @@ from msa_lib.papers.bclstm.gallery import leak
 from msa_lib.papers.ket.exam import Exam as DialogueExam
 from msa_lib.papers.mctn import variants as mctn_variants
 from msa_lib.papers.mctn.task import StreamTask
+from msa_lib.papers.modern.exam import Exam as ModernExam
 from msa_lib.papers.multimodal.exam import Exam as UtteranceExam
 from msa_lib.papers.rntn import PAPER
 from msa_lib.papers.rntn.exam import Exam
@@ -75,6 +76,7 @@ EXAMS = {
     "absa": lambda name: AspectExam(load_dataset(name), opinion_words(name)),
     "ket": lambda name: DialogueExam(load_dataset(name)),
     "bclstm": lambda name: VideoExam(load_dataset(name)),
+    "modern": lambda name: ModernExam(load_dataset(name)),
     **dict.fromkeys(("mctn", "aobert"), lambda name: UtteranceExam(load_dataset(name))),
 }
 

@@ -186,6 +186,17 @@ def test_testing_on_another_data_set_uses_what_both_have(splits):
     assert set(crossed.train.vectors) == {"audio", "visual"}
 
 
+def test_a_copy_with_no_words_and_other_ids_is_refused_as_a_test_set(splits):
+    parts = [
+        s.with_rows(r._replace(video=f"{r.video}x", text="") for r in s.rows)
+        for s in splits.by_name().values()
+    ]
+    with pytest.raises(DataError, match="shares utterances"):
+        exam.tested_on(splits, Splits(*parts))
+    others = [replace(s, vectors={m: x + 1 for m, x in s.vectors.items()}) for s in parts]
+    assert len(exam.tested_on(splits, Splits(*others)).test) == sum(map(len, parts))
+
+
 def test_a_saved_model_answers_from_a_file_as_it_did_in_training(tiny_cnn_fit, tmp_path, cache):
     fit, test = tiny_cnn_fit
     fit.save(tmp_path / "model")

@@ -33,6 +33,10 @@ READERS: dict[str, Callable[[Mapping[str, Source], Columns], Found]] = {
 KINDS = (*READERS, "utterances")  # each one's sample is SAMPLES / kind
 
 
+def is_own(dataset: str) -> bool:
+    return dataset != SAMPLE and dataset not in CATALOGUE
+
+
 def load_dataset(
     dataset: str | Path | pd.DataFrame,
     kind: str | None = None,

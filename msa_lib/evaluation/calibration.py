@@ -6,7 +6,7 @@ from scipy.special import log_softmax
 from msa_lib.evaluation.metrics import Groups, Measure
 
 BINS = 10
-TEMPERATURES = np.geomspace(0.25, 16, 241)
+TEMPERATURES = np.geomspace(1 / 16, 16, 321)
 # A small validation split with no error would ask for certainty. This pulls the answer towards 1.
 PRIOR = 1.0  # nats, summed over the split, for a temperature of e or 1 / e
 

@@ -31,6 +31,10 @@ class Comparison:
         return (self.a, self.b) if self.b else (self.a,)
 
 
+def beats(a: str, *others: str, on: str = "own_accuracy") -> tuple[Comparison, ...]:
+    return tuple(Comparison(a, b, on) for b in others)
+
+
 @dataclass(frozen=True)
 class Claim:
     """`needs="most"` asks that over half of its metrics have all their comparisons hold."""

@@ -69,7 +69,7 @@ def costs(models: pd.DataFrame, metric: str) -> Figure:
             axes.plot(row[column], row.score, ls="", label=name, **look)
         axes.set(xscale="log", xlabel=xlabel)
         axes.set_xlim(models[column].min() / 4, models[column].max() * 4)
-        axes.xaxis.set_major_formatter("{x:,g}")  # the default is maths, which the style turns off
+        axes.xaxis.set_major_formatter("{x:,.9g}")  # the style turns off the default, maths
         axes.xaxis.set_minor_formatter("")
     panels[0].set_ylabel(metric)
     figure.legend(*axes.get_legend_handles_labels(), loc="outside right center")

@@ -61,10 +61,8 @@ class Sound:
                 if packet.stream in media.streams.audio[:1]:
                     for frame in packet.decode():
                         self._add(frame, _origin(media))
-            self.length, stated = (
-                max(self.length, self.seconds),
-                (media.duration or 0) / av.time_base,
-            )
+            stated = (media.duration or 0) / av.time_base
+        self.length = max(self.length, self.seconds)
         if self.length < 0.9 * stated - 1:
             raise MediaError(f"{path} is cut short, at {self.length:.0f} of {stated:.0f} s.")
 

@@ -40,11 +40,8 @@ _OVERRUN = 1.0  # seconds by which a segment may pass the end of its file
 class Extractor:
     def __init__(self, whisper: str, language: str | None, image_encoder: str, device: str) -> None:
         self.settings, target = [whisper, language, image_encoder], choose_device(device)
-        self.listener, self.faces = (
-            Listener(whisper, language, target),
-            Faces(image_encoder, target),
-        )
-        self.voice = Voice()
+        self.listener = Listener(whisper, language, target)
+        self.faces, self.voice = Faces(image_encoder, target), Voice()
 
     def video(self, path: Path, asked: list[Segment] | None, target: Path) -> list[Segment]:
         """The segments with their times and words. Work that `target` holds is not done again."""

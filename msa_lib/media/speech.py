@@ -125,10 +125,8 @@ class Listener:
             encode(f" {word.lower()}", add_special_tokens=False, split_special_tokens=True)
             for word in words
         ]
-        ids, frames = (
-            [*prompt, *(token for piece in pieces for token in piece)],
-            int(seconds / FRAME),
-        )
+        ids = [*prompt, *(token for piece in pieces for token in piece)]
+        frames = int(seconds / FRAME)
         if not words or len(ids) > min(frames, self.model.config.max_target_positions):
             return evenly(words, seconds)
         weights = self._attention(states, ids, frames)  # (heads, tokens, frames)

@@ -39,7 +39,7 @@ class Dropout(nn.Dropout):
         return input * kept.div_(1 - self.p)
 
 
-def _onednn_linear(x: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tensor:
+def onednn_linear(x: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tensor:
     return torch.ops.mkldnn._linear_pointwise.default(x, weight, bias, "none", [], "")
 
 
@@ -47,15 +47,15 @@ class _OneDNNProduct(torch.autograd.Function):
     @staticmethod
     def forward(ctx: Any, x: Tensor, weight: Tensor, bias: Tensor | None) -> Tensor:
         ctx.save_for_backward(x, weight)
-        return _onednn_linear(x, weight, bias)
+        return onednn_linear(x, weight, bias)
 
     @staticmethod
     def backward(ctx: Any, *gradients: Tensor) -> tuple[Tensor | None, ...]:
         (x, weight), (to_x, to_weight, to_bias) = ctx.saved_tensors, ctx.needs_input_grad
         flat = gradients[0].reshape(-1, len(weight))
         return (
-            _onednn_linear(flat, weight.T).view(x.shape) if to_x else None,
-            _onednn_linear(flat.T, x.reshape(len(flat), -1).T) if to_weight else None,
+            onednn_linear(flat, weight.T).view(x.shape) if to_x else None,
+            onednn_linear(flat.T, x.reshape(len(flat), -1).T) if to_weight else None,
             flat.sum(dim=0) if to_bias else None,
         )
 
@@ -80,7 +80,7 @@ class PackedLinear(nn.Module):
         self.bias = None if layer.bias is None else layer.bias.detach()
 
     def forward(self, x: Tensor) -> Tensor:
-        return _onednn_linear(x.to(self.weight.dtype), self.weight, self.bias)
+        return onednn_linear(x.to(self.weight.dtype), self.weight, self.bias)
 
 
 def for_inference(model: Module, precision: torch.dtype | None) -> Module:

@@ -7,6 +7,7 @@ import numpy as np
 import torch
 from scipy import sparse
 
+from msa_lib.data.multimodal.utterances import Utterances
 from msa_lib.data.splits import Examples
 from msa_lib.data.words import words_of
 from msa_lib.models.linear import SparseLinear
@@ -32,7 +33,8 @@ class WordBag(SparseLinear):
             return [*words, *map(" ".join, pairwise(words))]
 
         hasher = HashingVectorizer(analyzer=terms, n_features=FEATURES, binary=True)
-        return hasher.transform(examples.texts)
+        texts = examples.spoken() if isinstance(examples, Utterances) else examples.texts
+        return hasher.transform(texts)
 
     def solve(self, examples: Examples, targets: np.ndarray) -> None:
         from sklearn.linear_model import LogisticRegression, Ridge

@@ -12,7 +12,7 @@ import pandas as pd
 import torch
 
 from msa_lib.data.catalogue import CATALOGUE
-from msa_lib.data.datasets import SAMPLE
+from msa_lib.data.datasets import SAMPLE, is_own
 from msa_lib.data.splits import Splits
 from msa_lib.errors import SettingError
 from msa_lib.evaluation.records import FORMAT, Answers, Record, provenance, summarise, write_record
@@ -63,9 +63,7 @@ class Run:
         self.gallery = as_bool("gallery", gallery)
         self.folder = output_folder(paper.chapter, output_dir)
         self.is_sample = self.dataset == SAMPLE
-        self.is_own_data = not self.is_sample and (
-            self.dataset not in CATALOGUE or isinstance(dataset, Path)
-        )
+        self.is_own_data = is_own(named) or (isinstance(dataset, Path) and not self.is_sample)
         optional = {"models": models, "seeds": seeds, "epochs": epochs} | chapter_parameters
         changed = {name: value for name, value in optional.items() if value is not None}
         given = {"dataset": self.dataset, "budget": budget} | changed

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 import numpy as np
 import pandas as pd
 
+from msa_lib.data.dialogues import Dialogues
 from msa_lib.data.splits import Examples, Splits, seen_in
 from msa_lib.evaluation.metrics import Measure, surest_errors
 from msa_lib.evaluation.records import Answers
@@ -21,6 +22,10 @@ class BaseExam:
     def __init__(self, splits: Splits, goal: Goal) -> None:
         self.train, self.test, self.goal = splits.train, splits.test, goal
         self.is_new = ~seen_in(self.test, self.train)
+        if isinstance(self.test, Dialogues):  # a turn such as "Hi." is new in a new dialogue
+            trained_on = set(self.train.groups)
+            self.is_new = np.array([group not in trained_on for group in self.test.groups])
+            self.headline = "own_f1"
         if goal.is_scored and not goal.is_signed:
             self.headline, self.columns = "mae", ("mae", "corr", "mae_new")
 

@@ -29,9 +29,7 @@ class Steps(NamedTuple):
     def of(cls, utterances: Utterances, modality: str, vectors: str | None) -> "Steps":
         """`vectors` is "glove", "random" or a file. With None, the data's own text features."""
         if modality == "text" and vectors:
-            if not utterances.has_words:
-                raise DataError("The model reads words, and this data has none.")
-            words = [text.lower().split() for text in utterances.texts]
+            words = [text.lower().split() for text in utterances.spoken()]
             distinct, ids = np.unique([w for each in words for w in each], return_inverse=True)
             table = _word_table(tuple(distinct.tolist()), vectors, *vectors_fingerprint(vectors))
             counts = list(map(len, words))

@@ -195,6 +195,12 @@ class Utterances:
     def has_words(self) -> bool:
         return any(row.text for row in self.rows)
 
+    def spoken(self) -> list[str]:
+        """For a model that reads words. A cased encoder would cut MOSI's capitals into letters."""
+        if not self.has_words:
+            raise DataError("The model reads words, and this data has none.")
+        return [text.lower() if text.isupper() else text for text in self.texts]
+
     @property
     def modalities(self) -> str:
         """The letters of those that it has, such as "ta"."""

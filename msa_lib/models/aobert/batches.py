@@ -9,7 +9,6 @@ from torch import Tensor
 from msa_lib.data.multimodal.steps import Steps
 from msa_lib.data.multimodal.utterances import MODALITIES, Utterances
 from msa_lib.data.pretrained import TextCoder
-from msa_lib.errors import DataError
 from msa_lib.models.encoder import Tokens
 from msa_lib.models.streams import Stream
 
@@ -37,10 +36,7 @@ class PieceBatcher:
     def __init__(
         self, utterances: Utterances, coder: TextCoder, letters: str, labels: np.ndarray
     ) -> None:
-        if not utterances.has_words:
-            raise DataError("AOBERT reads words, and this data has none.")
-        # MOSI's transcripts are in capitals, which a cased encoder would cut into letters.
-        texts = [text.lower() if text.isupper() else text for text in utterances.texts]
+        texts = utterances.spoken()
         pieces, limit = coder.pieces(texts), min(MAX_PIECES, coder.max_tokens // 2 - 1)
         self.texts = [np.append(ids[:-1][: limit + 1], ids[-1]) for ids, _ in pieces]
         self.labels, self.lengths = labels, np.array([len(ids) for ids in self.texts])

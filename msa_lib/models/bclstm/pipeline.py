@@ -5,13 +5,12 @@ from typing import Any
 
 import numpy as np
 import torch
-from scipy.optimize import minimize_scalar
-from scipy.special import log_softmax
 from torch import nn
 
 from msa_lib.data.multimodal.steps import Steps
 from msa_lib.data.multimodal.utterances import MODALITIES, Utterances
 from msa_lib.errors import DataError
+from msa_lib.evaluation.calibration import best_temperature
 from msa_lib.models.bclstm.batches import RowBatcher, shuffled
 from msa_lib.models.bclstm.networks import WINDOW, ContextLSTM, FaceCNN, Network, SentenceCNN
 from msa_lib.models.bclstm.settings import PipelineSettings
@@ -107,12 +106,6 @@ class Pipeline(nn.Module):
 
     def calibrate(self, z: np.ndarray, labels: np.ndarray) -> None:
         """Scale the margins to be log-probabilities of held-out labels. No answer changes."""
-        known = np.flatnonzero(labels >= 0)
-        margins = self.svm(self.scaler.scaled(z)).numpy()
-
-        def loss(factor: float) -> float:
-            return -log_softmax(factor * margins, axis=1)[known, labels[known]].sum()
-
-        factor = minimize_scalar(loss, bounds=(0.05, 10), method="bounded").x
-        self.svm.weight *= factor
-        self.svm.bias *= factor
+        temperature = best_temperature(self.svm(self.scaler.scaled(z)).numpy(), labels)
+        self.svm.weight /= temperature
+        self.svm.bias /= temperature

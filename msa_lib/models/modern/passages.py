@@ -13,7 +13,6 @@ from msa_lib.data.multimodal.utterances import Utterances
 from msa_lib.data.pretrained import TextCoder, window
 from msa_lib.data.splits import Examples
 from msa_lib.data.words import tidy
-from msa_lib.errors import DataError
 from msa_lib.models.absa.batches import SpanBatcher
 from msa_lib.models.modern.modern import ModernSettings
 
@@ -82,12 +81,9 @@ def _talks(
         said = [(turn.speaker, tidy(turn.text)) for turn in examples.turns]
         places = {turn: place for place, turn in enumerate(examples.targets.tolist())}
         runs = np.split(np.arange(len(said)), examples.starts[1:])
-    elif examples.has_words:
-        # MOSI's transcripts are in capitals, which a cased encoder would cut into letters.
-        said = [(r.speaker, r.text.lower() if r.text.isupper() else r.text) for r in examples.rows]
-        places, runs = {k: k for k in range(len(said))}, examples.videos
     else:
-        raise DataError("The model reads words, and this data has none.")
+        said = list(zip((row.speaker for row in examples.rows), examples.spoken(), strict=True))
+        places, runs = {k: k for k in range(len(said))}, examples.videos
     texts = [f"{who}: {text}" if who and settings.speakers else text for who, text in said]
     has_context = settings.context if isinstance(examples, Dialogues) else settings.neighbours
     for run in runs if has_context else np.arange(len(said))[:, None]:

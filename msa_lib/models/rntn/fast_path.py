@@ -15,7 +15,7 @@ import torch.nn.functional as F
 from torch import Tensor
 from torch.autograd.function import once_differentiable
 
-from msa_lib.models.layers import HAS_ONEDNN
+from msa_lib.models.layers import HAS_ONEDNN, onednn_linear
 from msa_lib.models.rntn.levels import TreeBatch, node_buffer
 
 
@@ -102,7 +102,7 @@ def _product(a: Tensor, b: Tensor) -> Tensor:
         return a @ b
     if rows % 4:  # it compiles and keeps a kernel for every shape
         a = F.pad(a, (0, 0, 0, -rows % 4))
-    return torch.ops.mkldnn._linear_pointwise.default(a, b.T, None, "none", [], "")[:rows]
+    return onednn_linear(a, b.T)[:rows]
 
 
 @cache

@@ -1,7 +1,6 @@
 """Dai et al. (2021): does syntax matter for the sentiment of an aspect?"""
 
-from msa_lib.data.catalogue import CATALOGUE
-from msa_lib.data.datasets import SAMPLE
+from msa_lib.data.datasets import is_own
 from msa_lib.papers.absa.claims import CLAIMS
 from msa_lib.papers.absa.predictor import AspectPredictor
 from msa_lib.papers.absa.variants import MULTILINGUAL, TREE_MODELS, VARIANTS, tailor
@@ -13,8 +12,7 @@ COMPARED_TREES = ("parser", "left", "roberta", "ft-roberta")
 def plan(dataset: str, budget: str) -> Plan:
     models = ("context-lr", "roberta-mlp")
     if budget == "quick":
-        is_own = dataset != SAMPLE and dataset not in CATALOGUE
-        return Plan(models if is_own else ("context-lr", "roberta-mlp-short"), 1)
+        return Plan(models if is_own(dataset) else ("context-lr", "roberta-mlp-short"), 1)
     if dataset == "rest14":  # the quick run is held to this record
         return Plan((*models, "roberta-mlp-short"), 3)
     if dataset == "laptop14":

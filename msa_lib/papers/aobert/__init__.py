@@ -1,14 +1,11 @@
 """Kim and Park (2023): AOBERT, one BERT for text, vision and speech."""
 
-from msa_lib.data.catalogue import CATALOGUE
-from msa_lib.data.datasets import SAMPLE
+from msa_lib.data.datasets import is_own
 from msa_lib.papers.aobert.claims import CLAIMS, CONTROLS
 from msa_lib.papers.aobert.task import PiecePredictor
 from msa_lib.papers.aobert.variants import ABLATIONS, LARGE_SETS, VARIANTS, tailor
 from msa_lib.papers.goal import CLASS_METRICS, SCORE_METRICS
 from msa_lib.papers.paper import Paper, Plan
-
-MAIN_ABLATIONS = [name for name in ABLATIONS if name.startswith(("aobert-without", "aobert-no"))]
 
 
 def plan(dataset: str, budget: str) -> Plan:
@@ -16,12 +13,11 @@ def plan(dataset: str, budget: str) -> Plan:
     if dataset in LARGE_SETS:
         return Plan(main[:2], 1)
     if budget == "quick":
-        is_own = dataset != SAMPLE and dataset not in CATALOGUE
-        return Plan(main if is_own else (main[0], *short), 1)
+        return Plan(main if is_own(dataset) else (main[0], *short), 1)
     if dataset == "mosi":  # the quick run is held to this record
         once = (*short, "aobert-large")
         return Plan((*main, *once), 3, dict.fromkeys(once, 1))
-    return Plan((*main, "aobert-short", *MAIN_ABLATIONS), 3)
+    return Plan((*main, "aobert-short", *ABLATIONS), 3)
 
 
 PAPER = Paper(

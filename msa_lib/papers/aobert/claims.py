@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 
-from msa_lib.evaluation.verdicts import Claim, Comparison
+from msa_lib.evaluation.verdicts import Claim, Comparison, beats
 
 # With BERT-large, word-aligned features, and the epoch chosen on the test split.
 PUBLISHED = {
@@ -19,10 +19,6 @@ def _tops(**best_of_the_others: float) -> tuple[Comparison, ...]:
         Comparison("aobert", None, metric, *((None, best) if metric == "mae" else (best, None)))
         for metric, best in best_of_the_others.items()
     )
-
-
-def _beats(a: str, *others: str) -> tuple[Comparison, ...]:
-    return tuple(Comparison(a, b, "own_accuracy") for b in others)
 
 
 _PUBLISHED = "against the best of the other rows in the paper's table"
@@ -56,22 +52,22 @@ CLAIMS = (
         5,
         "All three inputs are needed: V' most, and T least.",
         (
-            *_beats("aobert-short", "aobert-without-t", "aobert-without-a", "aobert-without-v"),
-            *_beats("aobert-without-t", "aobert-without-a"),
-            *_beats("aobert-without-a", "aobert-without-v"),
+            *beats("aobert-short", "aobert-without-t", "aobert-without-a", "aobert-without-v"),
+            *beats("aobert-without-t", "aobert-without-a"),
+            *beats("aobert-without-a", "aobert-without-v"),
         ),
     ),
-    Claim(6, "Masked language modelling helps.", _beats("aobert-short", "aobert-no-mmlm")),
+    Claim(6, "Masked language modelling helps.", beats("aobert-short", "aobert-no-mmlm")),
     Claim(
         7,
         "Alignment prediction helps, and is best with half of the pairs true.",
-        _beats("aobert-short", "aobert-no-ap", "aobert-true-0.3", "aobert-true-0.7"),
+        beats("aobert-short", "aobert-no-ap", "aobert-true-0.3", "aobert-true-0.7"),
     ),
     Claim(
         8,
         "The attention head helps, above all in MAE.",
         (
-            *_beats("aobert-short", "aobert-no-attention"),
+            *beats("aobert-short", "aobert-no-attention"),
             Comparison("aobert-short", "aobert-no-attention", "mae", None, 0.0),
         ),
     ),
@@ -87,7 +83,7 @@ CONTROLS = (
     Claim(
         1,
         "AOBERT beats the same BERT on text alone.",
-        (*_beats("aobert", "bert-text"), Comparison("aobert", "bert-text", "mae", None, 0.0)),
+        (*beats("aobert", "bert-text"), Comparison("aobert", "bert-text", "mae", None, 0.0)),
     ),
 )
 

@@ -69,11 +69,8 @@ class PieceTask(UtteranceTask):
 class PiecePredictor(GoalPredictor):
     def network(self, description: dict[str, Any]) -> nn.Module:
         architecture_named(description["architecture"], [AOBERT])
-        self.coder, settings = (
-            TextCoder(**description["coder"]),
-            AOBERTSettings(**description["model"]),
-        )
-        encoder = blank(self.coder)
+        self.coder = TextCoder(**description["coder"])
+        encoder, settings = blank(self.coder), AOBERTSettings(**description["model"])
         return AOBERT(encoder, self.coder.mask_id, description["widths"], self.goal.width, settings)
 
     def batcher(self, settings: Any, utterances: Utterances) -> PieceBatcher:

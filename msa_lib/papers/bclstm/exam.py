@@ -1,6 +1,6 @@
 """Everything that the chapter measures on the test split."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
 
 import numpy as np
@@ -17,12 +17,28 @@ from msa_lib.papers.multimodal.exam import VideoExam
 from msa_lib.training.grid import Fit
 
 
+def _copies(utterances: Utterances, of: Utterances) -> list[str]:
+    """The ids of those that have another's id and words; without words, its features."""
+    streams = {*of.vectors, *of.sequences} & {*utterances.vectors, *utterances.sequences}
+
+    def marks(split: Utterances) -> Iterator[object]:
+        steps = [split.per_step(name).split() for name in sorted(streams)]
+        for row, *own in zip(split.rows, *steps, strict=True):
+            if utterances.has_words and of.has_words:
+                yield row.text and (row.id, row.text.lower())
+            else:
+                has_values = any(np.nan_to_num(x).any() for x in own)
+                yield has_values and hash(tuple(x.tobytes() for x in own))
+
+    known, pairs = set(marks(of)), zip(utterances.rows, marks(utterances), strict=True)
+    return [row.id for row, mark in pairs if mark and mark in known]
+
+
 def tested_on(splits: Splits[Utterances], other: Splits[Utterances]) -> Splits[Utterances]:
     """All of another data set takes the test split's place."""
     test = joined(list(other.by_name().values()))
     for used in (splits.train, splits.validation):
-        rows = {(row.id, row.text.lower()) for row in used.rows if row.text}
-        if shared := [row.id for row in test.rows if (row.id, row.text.lower()) in rows]:
+        if shared := _copies(test, used):
             raise DataError(
                 f"test_on shares utterances with the training data, such as {shared[0]}."
             )

@@ -1,6 +1,8 @@
 """What the paper reports, and the comparisons that stand for each of its claims."""
 
-from msa_lib.evaluation.verdicts import Claim, Comparison
+from functools import partial
+
+from msa_lib.evaluation.verdicts import Claim, Comparison, beats
 from msa_lib.papers.ket.variants import RIVALS
 
 # KET's F1 by each set's own metric. No other figure could be confirmed.
@@ -10,8 +12,7 @@ _MARGIN = 1.0  # points of F1 that count as little
 _KNOWLEDGE = "with substitutes for the full ConceptNet and NRC-VAD, unless those are given"
 
 
-def _beats(a: str, *others: str) -> tuple[Comparison, ...]:
-    return tuple(Comparison(a, b, "own_f1") for b in others)
+_beats = partial(beats, on="own_f1")
 
 
 CONTROLS = (

@@ -10,13 +10,10 @@ from msa_lib.training.grid import Fit
 
 
 class Exam(BaseExam):
-    headline = "own_f1"
     columns = ("weighted_f1", "micro_f1_emotions", "accuracy", "own_f1_new")
 
     def __init__(self, splits: Splits[Dialogues]) -> None:
         super().__init__(splits, EmotionGoal.in_classes(splits.train))
-        trained_on = set(self.train.groups)  # a turn such as "Hi." is new in a new dialogue
-        self.is_new = np.array([group not in trained_on for group in self.test.groups])
 
     def cases(self) -> dict[str, int]:
         return {

@@ -1,6 +1,6 @@
 """What the paper reports, and the comparisons that stand for each of its claims."""
 
-from msa_lib.evaluation.verdicts import Claim, Comparison
+from msa_lib.evaluation.verdicts import Claim, Comparison, beats
 from msa_lib.papers.mctn.variants import BASELINES
 
 # On word-aligned MOSI.
@@ -20,10 +20,6 @@ _MATCHING = {
     "mae": (None, 0.02),
     "corr": (-0.02, None),
 }
-
-
-def _beats(a: str, *others: str) -> tuple[Comparison, ...]:
-    return tuple(Comparison(a, b, "own_accuracy") for b in others)
 
 
 def _forms(a: str, others: str) -> tuple[Comparison, ...]:
@@ -47,26 +43,26 @@ CLAIMS = (
         (Comparison("mctn", None, "moved", None, 0.01),),
         scope="true by construction, with text as the source",
     ),
-    Claim(3, "Three training modalities beat two.", _beats("mctn", "mctn-a-tv", "mctn-a-ta")),
+    Claim(3, "Three training modalities beat two.", beats("mctn", "mctn-a-tv", "mctn-a-ta")),
     Claim(
         4,
         "The cycle helps.",
-        (*_forms("a", "bcd"), *_beats("mctn", "mctn-f-tv-a", "mctn-g-tv-a", "mctn-h-t-av")),
+        (*_forms("a", "bcd"), *beats("mctn", "mctn-f-tv-a", "mctn-g-tv-a", "mctn-h-t-av")),
     ),
     Claim(
         5,
         "One shared seq2seq beats two.",
-        (*_forms("c", "d"), *_beats("mctn-f-tv-a", "mctn-g-tv-a")),
+        (*_forms("c", "d"), *beats("mctn-f-tv-a", "mctn-g-tv-a")),
     ),
     Claim(
         6,
         "Text is the best source, and video its best first target.",
         (
-            *_beats("mctn-a-ta", "mctn-a-at", "mctn-a-va"),
-            *_beats("mctn", "mctn-e-va-t", "mctn-e-ta-v"),
+            *beats("mctn-a-ta", "mctn-a-at", "mctn-a-va"),
+            *beats("mctn", "mctn-e-va-t", "mctn-e-ta-v"),
         ),
     ),
-    Claim(7, "Two levels of translation beat one.", _beats("mctn", "mctn-h-t-av", "mctn-h-ta-v")),
+    Claim(7, "Two levels of translation beat one.", beats("mctn", "mctn-h-t-av", "mctn-h-ta-v")),
 )
 
 CONTROLS = (
@@ -74,9 +70,9 @@ CONTROLS = (
         1,
         "Translating helps at all.",
         (
-            *_beats("mctn", "mctn-no-translation"),
+            *beats("mctn", "mctn-no-translation"),
             Comparison("mctn", "mctn-no-translation", "mae", None, 0.0),
         ),
     ),
-    Claim(2, "MCTN beats a linear model on words.", _beats("mctn", "words-linear")),
+    Claim(2, "MCTN beats a linear model on words.", beats("mctn", "words-linear")),
 )

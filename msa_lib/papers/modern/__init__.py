@@ -2,8 +2,7 @@
 
 from typing import NamedTuple
 
-from msa_lib.data.catalogue import CATALOGUE
-from msa_lib.data.datasets import SAMPLE
+from msa_lib.data.datasets import is_own
 from msa_lib.evaluation.verdicts import Claim, Comparison
 from msa_lib.papers.modern.predictor import predictor
 from msa_lib.papers.modern.variants import VARIANTS, tailor
@@ -40,8 +39,7 @@ CONTROLS = (
 def plan(dataset: str, budget: str) -> Plan:
     models = ("words-linear", "modern", "modern-text")
     if budget == "quick":
-        is_own = dataset != SAMPLE and dataset not in CATALOGUE
-        return Plan(models if is_own else ("words-linear", "modern-base"), 1)
+        return Plan(models if is_own(dataset) else ("words-linear", "modern-base"), 1)
     if dataset == "mosi":  # the quick run is held to this record
         return Plan((*models, "modern-base"), 3)
     return Plan(models, 3)

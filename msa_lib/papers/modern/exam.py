@@ -6,7 +6,6 @@ from typing import Any
 import numpy as np
 from scipy.special import softmax
 
-from msa_lib.data.dialogues import Dialogues
 from msa_lib.data.forest import Forest
 from msa_lib.data.splits import Splits
 from msa_lib.evaluation.calibration import calibration_error
@@ -24,9 +23,6 @@ class Exam(BaseExam):
         self.is_treebank = isinstance(self.test, Forest) and self.test.is_treebank
         self.columns = [name for name in self.goal.metrics if not name.startswith("f1_")]
         self.columns += [] if self.goal.is_scored else ["ece", "ece_uncalibrated"]
-        if isinstance(self.test, Dialogues):  # a turn such as "Hi." is new in a new dialogue
-            self.is_new = ~np.isin(self.test.groups, list(set(self.train.groups)))
-            self.headline = self.headline if self.goal.is_scored else "own_f1"
 
     def cases(self) -> dict[str, int]:
         return {"new_examples": int(self.is_new.sum())}

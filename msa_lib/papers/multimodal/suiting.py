@@ -26,12 +26,9 @@ def those_that_run(
     """`suit` gives a variant as it runs on this data, or None if that lacks a stream for it."""
     suited = {}
     for name, variant in variants.items():
-        is_bag = variant.architecture is WordBag
-        if (
-            found := (variant if all_have_words(splits) else None)
-            if is_bag
-            else suit(name, variant)
-        ):
+        if variant.architecture is WordBag:
+            suited |= {name: variant} if all_have_words(splits) else {}
+        elif found := suit(name, variant):
             suited[name] = found
     if not suited:
         has = "; ".join(

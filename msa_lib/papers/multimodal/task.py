@@ -10,7 +10,6 @@ from torch import nn
 
 from msa_lib.data.multimodal.steps import Steps
 from msa_lib.data.multimodal.utterances import MODALITIES, Utterances
-from msa_lib.errors import DataError
 from msa_lib.models.scaling import Scaler
 from msa_lib.models.word_bag import WordBag
 from msa_lib.papers.goal import Goal
@@ -25,8 +24,6 @@ def answer(
     if not len(utterances):
         return np.empty((0, goal.width), np.float32)
     if isinstance(model, WordBag):
-        if not utterances.has_words:
-            raise DataError("The model reads words, and this data has none.")
         return goal.outputs(model(model.features(utterances)).numpy())
     batches = batcher(model.settings, utterances)
     return goal.outputs(outputs(model, batches, goal.width, model, reduced))

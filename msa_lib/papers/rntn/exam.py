@@ -69,11 +69,9 @@ class Exam:
         ranked = [
             nodes[np.argsort(expected[nodes], kind="stable")] for nodes in self.ngrams.values()
         ]
+        both = 2 * probabilities.argmax(axis=1) + leans_positive(probabilities)
         return {
-            # One byte a node, which compresses better than two arrays.
-            "nodes": (2 * probabilities.argmax(axis=1) + leans_positive(probabilities)).astype(
-                "u1"
-            ),
+            "nodes": both.astype("u1"),  # one byte a node compresses better than two arrays
             "negated_positive": probabilities[self.negated_positive],  # (pairs, 2, classes)
             "negated_negative": probabilities[self.negated_negative],
             "most_positive": np.concatenate([nodes[::-1][:TOP] for nodes in ranked]).astype("i4"),

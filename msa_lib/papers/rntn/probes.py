@@ -45,6 +45,5 @@ def negation_pairs(forest: Forest) -> tuple[np.ndarray, np.ndarray]:
     negated = [node for node in candidates if _NEGATOR.fullmatch(forest.phrase(left[node]).lower())]
     pairs = np.stack([right[negated], np.array(negated, dtype=int)], axis=1)
     before, after = forest.labels[pairs].T
-    return pairs[(before > NEUTRAL) & (after < NEUTRAL)], pairs[
-        (before < NEUTRAL) & (after > before)
-    ]
+    positives = pairs[(before > NEUTRAL) & (after < NEUTRAL)]
+    return positives, pairs[(before < NEUTRAL) & (after > before)]
