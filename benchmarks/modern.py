@@ -1,4 +1,4 @@
-"""The modern model against transformers' RoBERTa-large with the same layers fixed.
+"""The modern model against transformers' RoBERTa-large with the same layers cut and fixed.
 
 Our epoch is charged with its share of the one pass through the fixed layers.
 """
@@ -16,6 +16,8 @@ VARIANT = PAPER.variants["modern-text"]
 
 def partly_fixed():
     network = load_network(VARIANT.settings.encoder).requires_grad_(False)
+    kept = round(VARIANT.settings.depth * len(network.encoder.layer))
+    del network.encoder.layer[kept:]
     network.encoder.layer[-VARIANT.settings.trained_layers :].requires_grad_(True)
     return RowPerAspect(network)
 

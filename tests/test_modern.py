@@ -10,6 +10,7 @@ from msa_lib.data.datasets import KINDS, SAMPLES, load_dataset
 from msa_lib.data.dialogues import Dialogues, Turn
 from msa_lib.data.pretrained import TextCoder
 from msa_lib.data.treebank import parse_trees
+from msa_lib.errors import DataError, SettingError
 from msa_lib.evaluation.calibration import best_temperature, calibration_error
 from msa_lib.evaluation.metrics import Groups
 from msa_lib.models.encoder import Tokens
@@ -85,6 +86,27 @@ def test_only_the_top_layers_learn(variant):
     assert not torch.equal(before.layers[1].up.weight, after.layers[1].up.weight)
 
 
+def test_a_cut_encoder_gives_its_last_kept_layers_states_after_saving_too(variant, tmp_path):
+    task, tokens = task_on("aspects"), Tokens.of([np.arange(5, 15)])
+    whole, cut = (task.build(variant.with_settings(depth=d)).eval() for d in (1.0, 0.6))
+    assert (whole.encoder.depth, cut.encoder.depth, cut.fixed_layers) == (3, 2, 0)
+    torch.testing.assert_close(cut.encoder(tokens), whole.encoder(tokens, layer=2))
+    fit = fit_one(task, "m", variant.with_settings(depth=0.6, trained_layers=1), 0, CPU)
+    fit.save(tmp_path)
+    table = msa_lib.load(tmp_path, precision="float32").answer(task.validation)
+    expected = task.predict(fit.model(), task.validation)
+    np.testing.assert_allclose(table.filter(like="p_"), expected, atol=1e-4)
+    with pytest.raises(SettingError, match="depth"):
+        variant.with_settings(depth=20)
+
+
+def test_an_untrained_model_gives_the_classes_shares(variant):
+    task = task_on("dialogues")
+    lesson, counts = task.lesson(variant, 0), np.bincount(task.goal.targets(task.train)) + 1
+    first = lesson.network(lesson.examples.batch(np.arange(2))).softmax(dim=1)[0]
+    np.testing.assert_allclose(first.detach(), counts / counts.sum(), atol=1e-6)
+
+
 @pytest.mark.parametrize("model_type", ["roberta", "electra"])
 def test_a_turn_sees_the_earlier_turns_and_no_later_one(variant, model_type, tmp_path):
     variant = variant.with_settings(encoder=str(make_encoder(tmp_path, model_type)), speakers=True)
@@ -140,6 +162,14 @@ def test_a_saved_model_gives_the_scored_answers_from_a_file(variant, kind, name,
     table = msa_lib.load(tmp_path, precision="float32").predict(given)
     found = table[["score"]] if task.goal.is_scored else table.filter(like="p_")
     np.testing.assert_allclose(found.dropna(), task.predict(fit.model(), splits.test), atol=1e-4)
+
+
+def test_a_model_of_words_refuses_utterances_with_none(tmp_path):
+    task = task_on("utterances")
+    fit_one(task, "m", VARIANTS["words-linear"], 0, CPU).save(tmp_path)
+    wordless = task.validation.with_rows(row._replace(text="") for row in task.validation.rows)
+    with pytest.raises(DataError, match="reads words"):
+        msa_lib.load(tmp_path).predict(wordless)
 
 
 def test_a_treebanks_model_reads_plain_text_with_no_parser(variant, tmp_path, monkeypatch):

@@ -19,12 +19,15 @@ from msa_lib.training.device import choose_device
 from tuning.search import search, validation_metrics
 
 LOG = records.TRIALS
-THINNED = {"sst": 4}  # its trials train on one sentence in so many
+THINNED = {"sst": 4, "meld": 3}  # their trials train on one sentence or dialogue in so many
 
-_SST = {"epochs": 2}
+_SST, _MELD = {"epochs": 2}, {"epochs": 2, "batch_size": 4}
+_MOSI = {"modalities": "ta"}  # text alone is the recorded control
 TRIALS = {
-    "mosi": [{}, {"rate": 2e-4}, {"modalities": "ta"}, {"neighbours": True, "batch_size": 4}],
-    "sst": [_SST, _SST | {"phrases": 1.0}],
+    "sst": [_SST, _SST | {"ordinal": 1.0}, _SST | {"average": 0.98}, _SST | {"phrases": 1.0}],
+    "meld": [_MELD, _MELD | {"speakers": True}, {"epochs": 2, "context": False}],
+    "laptop14": [{}, {"first": "rest14"}],
+    "mosi": [_MOSI, _MOSI | {"depth": 1.0}, _MOSI | {"neighbours": True, "batch_size": 4}],
 }
 
 

@@ -159,6 +159,7 @@ class BertEncoder(Encoder):
         """New modules on the same weights, for only the first layers."""
         cut = copy.deepcopy(self, {id(p): nn.Parameter(p.data) for p in self.parameters()})
         del cut.layers[layers:]
+        cut.depth = len(cut.layers)
         return cut
 
     @property

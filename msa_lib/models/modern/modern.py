@@ -8,6 +8,7 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
+from msa_lib.errors import SettingError
 from msa_lib.models.encoder import BertEncoder, Encoder, Tokens, through
 from msa_lib.models.layers import Dropout
 from msa_lib.models.streams import scalers_for
@@ -16,7 +17,9 @@ from msa_lib.models.streams import scalers_for
 @dataclass(frozen=True)
 class ModernSettings:
     encoder: str = "roberta-large"
-    trained_layers: int = 8  # from the top. Only BERT, RoBERTa and XLM-R can keep the others fixed.
+    # These two are for BERT, RoBERTa and XLM-R. Any other encoder is read and trained whole.
+    depth: float = 0.85  # the share of the layers that is kept: the last ones serve pretraining
+    trained_layers: int = 8  # the top of those; the others stay fixed
     modalities: str = "t"
     context: bool = True  # whether a dialogue's turn sees the earlier ones
     neighbours: bool = False  # the same, for a video's utterance
@@ -25,6 +28,10 @@ class ModernSettings:
     ordinal: float = 0.0  # the weight of the loss on the order of the classes
     first: str | None = None  # a related data set of the catalogue, to train on first
     dropout: float = 0.1
+
+    def __post_init__(self) -> None:
+        if not 0 < self.depth <= 1:
+            raise SettingError(f"depth must be over 0 and at most 1, not {self.depth!r}.")
 
     @property
     def reads(self) -> str:
@@ -56,6 +63,12 @@ class Head(nn.Module):
         self.dropout, self.W = Dropout(settings.dropout), nn.Linear(d, outputs)
         for weight in (*self.W_m.parameters(), self.W.weight):
             nn.init.zeros_(weight)  # so the encoder meets no random gradient, and starts on text
+
+    @torch.no_grad()
+    def start_at_prior(self, labels: Tensor) -> None:
+        """Or the encoder's first lesson is the classes' shares, which makes all states alike."""
+        counts = labels.bincount(minlength=self.W.out_features) + 1
+        self.W.bias.copy_((counts / counts.sum()).log())
 
     def forward(self, H: Tensor, batch: TargetBatch) -> Tensor:
         """(k, d) -> (targets, outputs)"""
@@ -93,11 +106,13 @@ class Modern(Network):
         self, encoder: Encoder, widths: Mapping[str, int], outputs: int, settings: ModernSettings
     ) -> None:
         super().__init__()
+        self.fixed_layers = 0
+        if isinstance(encoder, BertEncoder):
+            encoder = encoder.cut_after(max(round(settings.depth * encoder.depth), 1))
+            self.fixed_layers = max(encoder.depth - settings.trained_layers, 0)
         self.encoder, self.settings = encoder, settings
         self.head = Head(encoder.width, widths, outputs, settings)
         self.register_buffer("temperature", torch.ones(()))
-        can_fix = isinstance(encoder, BertEncoder)
-        self.fixed_layers = max(encoder.depth - settings.trained_layers, 0) if can_fix else 0
 
     def forward(self, batch: TargetBatch) -> Tensor:
         """Before the temperature."""

@@ -10,7 +10,7 @@ from msa_lib.training.task import Variant
 
 def fine_tuned(
     *,
-    rate: float = 1e-4,
+    rate: float = 5e-5,
     epochs: int = 3,
     batch_size: int = 32,
     average: float | None = None,

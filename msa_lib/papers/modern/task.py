@@ -106,6 +106,8 @@ class TargetTask(Task):
         assert isinstance(model, Modern)
         if start:
             model.encoder.load_state_dict(start.encoder.state_dict())
+        if self.goal.labels:
+            model.head.start_at_prior(torch.from_numpy(self.goal.targets(self.train)))
         for letter, x in features_of(self.train, variant.settings).items():
             scaler = model.head.scalers[letter]
             assert isinstance(scaler, Scaler)
@@ -132,7 +134,9 @@ class TargetTask(Task):
         """Every seed starts from this one fit."""
         assert self.related
         own, (train, validation, theirs) = variant.settings, self.related
-        theirs = theirs.with_settings(encoder=own.encoder, trained_layers=own.trained_layers)
+        theirs = theirs.with_settings(
+            encoder=own.encoder, depth=own.depth, trained_layers=own.trained_layers
+        )
         task = TargetTask(train, validation, self.device)
         return fit_one(task, f"first on {own.first}", theirs, 0, self.device).model()
 
