@@ -25,9 +25,9 @@ _SST, _MELD = {"epochs": 2}, {"epochs": 2, "batch_size": 4}
 _MOSI = {"modalities": "ta"}  # text alone is the recorded control
 TRIALS = {
     "sst": [_SST, _SST | {"ordinal": 1.0}, _SST | {"average": 0.98}, _SST | {"phrases": 1.0}],
-    "meld": [_MELD, _MELD | {"speakers": True}, {"epochs": 2, "context": False}],
+    "meld": [_MELD, _MELD | {"speakers": True}],
     "laptop14": [{}, {"first": "rest14"}],
-    "mosi": [_MOSI, _MOSI | {"depth": 1.0}, _MOSI | {"neighbours": True, "batch_size": 4}],
+    "mosi": [_MOSI, _MOSI | {"neighbours": True, "batch_size": 4}],
 }
 
 

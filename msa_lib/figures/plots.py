@@ -86,10 +86,11 @@ def effects(record: Record, claim_id: int) -> Figure:
         axes, name = panels[metrics.index(comparison["metric"])], comparison_name(comparison)
         colour, marker = looks[comparison["outcome"]]
         axes.plot(comparison["interval"], [name, name], color=colour)
-        axes.plot([comparison["effect"]], [name], color=colour, marker=marker, markersize=4)
+        axes.plot([comparison["effect"]], [name], color=colour, marker=marker, markersize=6)
     for axes, metric in zip(panels, metrics, strict=True):
         axes.axvline(0, color="black", linewidth=0.8)
         axes.set_title(metric)
     panels[0].invert_yaxis()
+    panels[0].set_ylabel("comparison")
     figure.supxlabel("difference in points", fontsize="medium")
     return figure

@@ -1,6 +1,7 @@
 """Tables of data, scores and verdicts."""
 
 import html
+import re
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
@@ -17,6 +18,8 @@ def show_table(frame: pd.DataFrame, folded_under: str | None = None) -> None:
     table = frame.to_html(
         float_format="{:.3g}".format, border=0, na_rep="", justify="left", index_names=False
     )
+    table = table.replace(" ± ", "&nbsp;±&nbsp;")
+    table = re.sub(r"<td>(?=[^<]{40})", '<td class="msa-prose">', table)
     page = f'<div class="msa-table tex2jax_ignore mathjax_ignore">{table}</div>'
     if folded_under:
         page = f"<details><summary>{html.escape(folded_under)}</summary>{page}</details>"
@@ -89,8 +92,8 @@ def verdicts_frame(record: Record) -> pd.DataFrame:
         rows[claim["id"]] = {
             "claim": claim["text"],
             "verdict": claim["verdict"],
-            "hold / open / fail": claim.get("reason", tally),
-            "scope": claim["scope"],
+            "hold / open / fail": tally if outcomes else "",
+            "scope, or what it lacks": claim.get("reason", claim["scope"]),
         }
     return pd.DataFrame.from_dict(rows, orient="index")
 
@@ -98,7 +101,8 @@ def verdicts_frame(record: Record) -> pd.DataFrame:
 def controls_frame(record: Record) -> pd.DataFrame:
     """The book's own questions, with the differences that answer them."""
     rows = {
-        control["text"]: {
+        control["id"]: {
+            "question": control["text"],
             "verdict": control["verdict"],
             "measured": control.get("reason")
             or "; ".join(f"{c['metric']} {_measured(c)}" for c in control["comparisons"]),

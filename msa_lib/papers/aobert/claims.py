@@ -96,10 +96,12 @@ def benchmark_of(counts: Mapping[str, int]) -> str | None:
     return None
 
 
-def untestable(counts: Mapping[str, int]) -> dict[int, str]:
+def untestable(counts: Mapping[str, int], modalities: str) -> dict[int, str]:
     needs = {1: "MOSEI", 2: "MOSI", 3: "UR-FUNNY", 4: "MOSI"}
+    command, found = "`msa run aobert -p dataset PATH -p budget full`", benchmark_of(counts)
+    lacking = {name: "audio and video" if name == found else "standard folds" for name in _SIZES}
     return {
-        claim: f"needs {name}'s standard folds: `msa run aobert -p dataset PATH -p budget full`"
+        claim: f"needs {name}'s {lacking[name]}: {command}"
         for claim, name in needs.items()
-        if name != benchmark_of(counts)
+        if name != found or modalities == "t"
     }
