@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 import torch
@@ -16,7 +18,7 @@ from msa_lib.evaluation.metrics import Groups
 from msa_lib.models.encoder import Tokens
 from msa_lib.models.modern import passages
 from msa_lib.papers.modern.recipes import fine_tuned
-from msa_lib.papers.modern.related import shares_text
+from msa_lib.papers.modern.related import related_to, shares_text
 from msa_lib.papers.modern.task import Related, TargetTask, make_batcher, phrase_batcher
 from msa_lib.papers.modern.variants import VARIANTS, suited_to
 from msa_lib.papers.multimodal.predictor import utterances_of
@@ -186,6 +188,18 @@ def test_a_fit_starts_from_the_related_sets_encoder(variant):
     start = task.lesson(variant.with_settings(first="sst"), 1).network.encoder
     expected = fit_one(other, "m", variant, 0, CPU).model().trained_part().encoder
     assert_same_weights(start, expected)
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_a_related_set_of_any_kind_trains_first_without_the_held_out_texts(variant, kind):
+    name, splits = str(SAMPLES / kind), load_dataset("sample", kind)
+    copied = splits.train.take(np.array([0]))
+    related, left_out = related_to(replace(splits, test=copied, validation=copied), name)
+    assert left_out >= 1
+    assert copied.texts[0] not in related.train.texts
+    task = task_on("aspects", related._replace(variant=related.variant.with_recipe(epochs=1)))
+    start = task.lesson(variant.with_settings(first=name), 0).network.encoder
+    assert not torch.equal(start[0].up.weight, task.lesson(variant, 0).network.encoder[0].up.weight)
 
 
 def test_a_shared_text_is_found_whatever_its_case_and_marks():

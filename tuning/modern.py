@@ -16,7 +16,8 @@ from msa_lib.papers.modern.recipes import fine_tuned
 from msa_lib.papers.modern.related import related_to
 from msa_lib.papers.modern.task import TargetTask
 from msa_lib.training.device import choose_device
-from tuning.search import search, validation_metrics
+from msa_lib.training.grid import fit_one
+from tuning.search import search
 
 LOG = records.TRIALS
 THINNED = {"sst": 4, "meld": 3}  # their trials train on one sentence or dialogue in so many
@@ -47,7 +48,9 @@ def task_on(name, first):
 def run(trial):
     variant = fine_tuned(**trial["options"])
     task = task_on(trial["model"].partition("@")[2], variant.settings.first)
-    return trial | {"validation": validation_metrics(task, variant, task.device)}
+    history = fit_one(task, trial["model"], variant, 0, task.device).history  # a record reuses it
+    found = history.best | {"epoch": history.best_epoch}
+    return trial | {"validation": {name: round(float(x), 4) for name, x in found.items()}}
 
 
 if __name__ == "__main__":

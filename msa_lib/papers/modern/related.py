@@ -8,7 +8,7 @@ import numpy as np
 from msa_lib.data.datasets import load_dataset
 from msa_lib.data.splits import Examples, Splits
 from msa_lib.papers.modern.task import Related
-from msa_lib.papers.modern.variants import VARIANTS, tailor
+from msa_lib.papers.modern.variants import VARIANTS, suited_to, tailor
 from msa_lib.training.task import Variant
 
 
@@ -29,8 +29,8 @@ def related_to(splits: Splits, name: str) -> tuple[Related, int]:
         is_shared = shares_text(part, splits.validation, splits.test)
         kept.append(part.take(np.flatnonzero(~is_shared)))
         left_out += int(is_shared.sum())
-    variant = tailor(VARIANTS["modern"], name).with_settings(first=None)
-    return Related(kept[0], kept[1], variant), left_out
+    (variant,) = suited_to(other, {name: tailor(VARIANTS["modern"], name)}).values()
+    return Related(kept[0], kept[1], variant.with_settings(first=None)), left_out
 
 
 def related_for(
