@@ -27,6 +27,7 @@ from msa_lib.papers.ket.exam import Exam as DialogueExam
 from msa_lib.papers.mctn import variants as mctn_variants
 from msa_lib.papers.mctn.task import StreamTask
 from msa_lib.papers.modern.exam import Exam as ModernExam
+from msa_lib.papers.modern.related import related_to
 from msa_lib.papers.multimodal.exam import Exam as UtteranceExam
 from msa_lib.papers.rntn import PAPER
 from msa_lib.papers.rntn.exam import Exam
@@ -89,6 +90,11 @@ def test_the_stored_predictions_give_the_recorded_scores(chapter, name):
     for model, metrics in load_record(chapter, name)["summary"].items():
         for metric, score in metrics.items():
             assert summary[model][metric] == pytest.approx(score, abs=0.01)
+
+
+def test_emorynlp_has_melds_held_out_texts_and_the_laptop_reviews_are_apart():
+    assert related_to(load_dataset("meld"), "emorynlp")[1] > 1_000
+    assert related_to(load_dataset("laptop14"), "rest14")[1] == 0
 
 
 def test_the_parser_and_glove_read_our_words():
