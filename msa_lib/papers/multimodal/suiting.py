@@ -24,7 +24,7 @@ def those_that_run(
     suit: Callable[[str, Variant], Variant | None],
 ) -> dict[str, Variant]:
     """`suit` gives a variant as it runs on this data, or None if that lacks a stream for it."""
-    suited = {}
+    suited: dict[str, Variant] = {}
     for name, variant in variants.items():
         if variant.architecture is WordBag:
             suited |= {name: variant} if all_have_words(splits) else {}
