@@ -79,5 +79,6 @@ def costs_on(dataset: str, metric: str) -> pd.DataFrame:
         for run in record["runs"]
         if run["model"] in speeds
     ]
-    means = pd.DataFrame(runs).groupby("model", sort=False).mean()
-    return means.assign(speed=means.index.map(speeds))
+    by_model = pd.DataFrame(runs).groupby("model", sort=False)
+    found = by_model.agg({"score": "mean", "seconds": "median"})  # a seed may have shared its core
+    return found.assign(speed=found.index.map(speeds))
