@@ -21,11 +21,12 @@ class BaseExam:
 
     def __init__(self, splits: Splits, goal: Goal) -> None:
         self.train, self.test, self.goal = splits.train, splits.test, goal
-        self.is_new = ~seen_in(self.test, self.train)
         if isinstance(self.test, Dialogues):  # a turn such as "Hi." is new in a new dialogue
             trained_on = set(self.train.groups)
             self.is_new = np.array([group not in trained_on for group in self.test.groups])
             self.headline = "own_f1"
+        else:
+            self.is_new = ~seen_in(self.test, self.train)
         if goal.is_scored and not goal.is_signed:
             self.headline, self.columns = "mae", ("mae", "corr", "mae_new")
 

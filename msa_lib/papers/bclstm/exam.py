@@ -21,15 +21,16 @@ def _copies(utterances: Utterances, of: Utterances) -> list[str]:
     """The ids of those that have another's id and words; without words, its features."""
     streams = {*of.vectors, *of.sequences} & {*utterances.vectors, *utterances.sequences}
 
-    def marks(split: Utterances) -> Iterator[object]:
-        steps = [split.per_step(name).split() for name in sorted(streams)]
-        for row, *own in zip(split.rows, *steps, strict=True):
-            if utterances.has_words and of.has_words:
-                yield row.text and (row.id, row.text.lower())
-            else:
-                has_values = any(np.nan_to_num(x).any() for x in own)
-                yield has_values and hash(tuple(x.tobytes() for x in own))
+    def by_words(split: Utterances) -> Iterator[object]:
+        return (row.text and (row.id, row.text.lower()) for row in split.rows)
 
+    def by_features(split: Utterances) -> Iterator[object]:
+        steps = [split.per_step(name).split() for name in sorted(streams)]
+        for _, *own in zip(split.rows, *steps, strict=True):
+            has_values = any(np.nan_to_num(x).any() for x in own)
+            yield has_values and hash(tuple(x.tobytes() for x in own))
+
+    marks = by_words if utterances.has_words and of.has_words else by_features
     known, pairs = set(marks(of)), zip(utterances.rows, marks(utterances), strict=True)
     return [row.id for row, mark in pairs if mark and mark in known]
 
