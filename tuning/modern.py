@@ -17,7 +17,7 @@ from msa_lib.papers.modern.related import related_to
 from msa_lib.papers.modern.task import TargetTask
 from msa_lib.training.device import choose_device
 from msa_lib.training.grid import fit_one
-from tuning.search import search
+from tuning.search import at_best_epoch, search
 
 LOG = records.TRIALS
 THINNED = {"sst": 4, "meld": 3}  # their trials train on one sentence or dialogue in so many
@@ -25,7 +25,15 @@ THINNED = {"sst": 4, "meld": 3}  # their trials train on one sentence or dialogu
 _SST, _MELD = {"epochs": 2}, {"epochs": 2, "batch_size": 4}
 _MOSI = {"modalities": "ta"}  # text alone is the recorded control
 TRIALS = {
-    "sst": [_SST, _SST | {"ordinal": 1.0}, _SST | {"average": 0.98}, _SST | {"phrases": 1.0}],
+    "sst": [
+        _SST,
+        _SST | {"ordinal": 1.0},
+        _SST | {"average": 0.98},
+        _SST | {"phrases": 1.0},
+        _SST | {"trained_layers": 14},
+        _SST | {"batch_size": 16, "rate": 3e-5},
+    ],
+    "rest14": [{}, {"trained_layers": 14, "batch_size": 16}],
     "meld": [_MELD, _MELD | {"speakers": True}],
     "laptop14": [{}, {"first": "rest14"}],
     "mosi": [_MOSI, _MOSI | {"neighbours": True, "batch_size": 4}],
@@ -49,8 +57,7 @@ def run(trial):
     variant = fine_tuned(**trial["options"])
     task = task_on(trial["model"].partition("@")[2], variant.settings.first)
     history = fit_one(task, trial["model"], variant, 0, task.device).history  # a record reuses it
-    found = history.best | {"epoch": history.best_epoch}
-    return trial | {"validation": {name: round(float(x), 4) for name, x in found.items()}}
+    return trial | {"validation": at_best_epoch(history)}
 
 
 if __name__ == "__main__":

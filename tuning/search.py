@@ -11,21 +11,27 @@ from msa_lib.files import replacing
 from msa_lib.training.loop import Trainer
 
 
+def _mean(found):
+    return {name: round(float(np.mean([f[name] for f in found])), 4) for name in found[0]}
+
+
+def at_best_epoch(*histories):
+    return _mean([history.best | {"epoch": history.best_epoch} for history in histories])
+
+
 def validation_metrics(task, variant, device, seeds=1):
     """The mean over seeds at each one's best epoch, or None if a seed diverged."""
     if variant.recipe is None:
-        found = [task.validate(task.solve(variant))]
-    else:
-        found = []
-        for seed in range(seeds):
-            lesson = task.lesson(variant, seed)
-            trainer = Trainer(lesson.network, variant.recipe, device)
-            try:
-                history = trainer.fit(lesson.examples, lesson.validate, seed)
-            except TrainingError:
-                return None
-            found.append(history.best | {"epoch": history.best_epoch})
-    return {name: round(float(np.mean([f[name] for f in found])), 4) for name in found[0]}
+        return _mean([task.validate(task.solve(variant))])
+    histories = []
+    for seed in range(seeds):
+        lesson = task.lesson(variant, seed)
+        trainer = Trainer(lesson.network, variant.recipe, device)
+        try:
+            histories.append(trainer.fit(lesson.examples, lesson.validate, seed))
+        except TrainingError:
+            return None
+    return at_best_epoch(*histories)
 
 
 def search(log_file, searches, run, workers, *names):

@@ -18,7 +18,7 @@ DIALOGUES_PER_BATCH = 4
 BATCH_CHARACTERS, READ_CHARACTERS = 24_000, 2_000  # about 6,000 tokens, and an encoder's 512
 TUNED: dict[str, dict[str, Any]] = {
     "mosi": {"modalities": "ta"},
-    "sst": {"epochs": 2},
+    "sst": {"epochs": 2, "batch_size": 16, "rate": 3e-5},
     "laptop14": {"first": "rest14"},
     "meld": {"epochs": 2, "batch_size": DIALOGUES_PER_BATCH, "speakers": True},
 }
