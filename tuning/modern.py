@@ -23,6 +23,7 @@ LOG = records.TRIALS
 THINNED = {"sst": 4, "meld": 3}  # their trials train on one sentence or dialogue in so many
 
 _SST, _MELD = {"epochs": 2}, {"epochs": 2, "batch_size": 4}
+_GENTLE = {"rate": 3e-5, "epochs": 4, "batch_size": 16}
 _MOSI = {"modalities": "ta"}  # text alone is the recorded control
 TRIALS = {
     "sst": [
@@ -33,9 +34,21 @@ TRIALS = {
         _SST | {"trained_layers": 14},
         _SST | {"batch_size": 16, "rate": 3e-5},
     ],
-    "rest14": [{}, {"trained_layers": 14, "batch_size": 16}],
+    "rest14": [
+        {},
+        {"trained_layers": 14, "batch_size": 16},
+        {"first": "laptop14"},
+        {"depth": 0.75},
+        {"encoder": "FacebookAI/roberta-large-mnli"},
+        _GENTLE,
+    ],
     "meld": [_MELD, _MELD | {"speakers": True}],
-    "laptop14": [{}, {"first": "rest14"}],
+    "laptop14": [
+        {},
+        {"first": "rest14"},
+        {"first": "rest14"} | _GENTLE,
+        {"first": "sst"} | _GENTLE,
+    ],
     "mosi": [_MOSI, _MOSI | {"neighbours": True, "batch_size": 4}],
 }
 

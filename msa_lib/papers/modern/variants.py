@@ -19,6 +19,7 @@ BATCH_CHARACTERS, READ_CHARACTERS = 24_000, 2_000  # about 6,000 tokens, and an 
 TUNED: dict[str, dict[str, Any]] = {
     "mosi": {"modalities": "ta"},
     "sst": {"epochs": 2, "batch_size": 16, "rate": 3e-5},
+    "rest14": {"epochs": 4, "batch_size": 16, "rate": 3e-5},
     "laptop14": {"first": "rest14"},
     "meld": {"epochs": 2, "batch_size": DIALOGUES_PER_BATCH, "speakers": True},
 }
