@@ -106,6 +106,7 @@ def test_each_recipe_is_the_best_of_its_search_on_validation(chapter):
         *(("mctn", "mosi", name, ["acc2_nonneg"]) for name in ("mctn", "mctn-no-translation")),
         *(("aobert", "mosi", name, ["acc2_nonzero"]) for name in ("aobert", "bert-text")),
         *(("modern", "mosi", name, ["acc2_nonzero"]) for name in ("modern", "modern-text")),
+        ("modern", "sst", "modern", ["acc5_root"]),
         ("modern", "meld", "modern", ["weighted_f1"]),
         *(("modern", name, "modern", ["accuracy"]) for name in ("rest14", "laptop14")),
         *(
