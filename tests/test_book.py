@@ -64,6 +64,8 @@ def test_every_page_fits_a_phone_asks_for_nothing_outside_and_has_no_broken_link
         page.goto(file.as_uri())
         assert page.evaluate("document.documentElement.scrollWidth") <= 390, file.name
         assert page.evaluate("[...document.images].every(i => i.alt && i.naturalWidth)"), file.name
+        names = page.locator("table code > span")
+        assert names.evaluate_all("all => all.every(n => n.getClientRects().length < 2)"), file.name
         links |= set(page.locator("article a[href]").evaluate_all("all => all.map(a => a.href)"))
     assert outside == []
     anchors = {}
