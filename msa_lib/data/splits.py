@@ -53,6 +53,8 @@ class Found(NamedTuple):
 
 @dataclass(frozen=True)
 class Splits(Generic[E]):
+    """A data set, as its three parts."""
+
     train: E
     validation: E
     test: E
