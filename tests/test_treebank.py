@@ -160,3 +160,8 @@ def test_unusable_folders_are_refused(tmp_path, files, cause):
         (tmp_path / name).write_text(text)
     with pytest.raises(DataError, match=cause):
         load_dataset(tmp_path)
+
+
+def test_a_treebanks_labels_are_listed_from_worst_to_best():
+    listed = list(load_dataset("sample", "trees").describe()["train"])
+    assert listed[1:] == ["very negative", "negative", "neutral", "positive", "very positive"]

@@ -77,7 +77,10 @@ class Splits(Generic[E]):
     def describe(self) -> dict[str, dict[str, Any]]:
         """For each split: its size, its labels, and what it repeats from the splits before it."""
         splits = self.by_name()
-        labels = in_order([label for split in splits.values() for label in split.label_names])
+        found = [label for split in splits.values() for label in split.label_names]
+        # A treebank's classes have an order of their own.
+        rank = {name: k for k, name in enumerate(getattr(self.train, "classes", ()))}
+        labels = sorted(in_order(found), key=lambda name: rank.get(name, 0))
         description = {}
         for name, split in splits.items():
             counts = Counter(split.label_names)
