@@ -243,3 +243,15 @@ def test_long_texts_go_in_smaller_batches_and_as_many_to_a_step(words, expected)
     splits = load_dataset(table.assign(text=table.text + " more" * words), "utterances")
     recipe = suited_to(splits, VARIANTS)["modern"].recipe
     assert (recipe.batch_size, recipe.accumulate) == expected
+
+
+@pytest.mark.parametrize("kind", ["dialogues", "utterances"])
+def test_by_default_a_name_is_read_before_a_turn_and_not_before_an_utterance(kind, tiny_encoder):
+    named, nameless = (load_dataset(own_table().assign(speaker=s), kind) for s in ("Ann", ""))
+
+    def tokens(trained_on, given):
+        settings = suited_to(trained_on, VARIANTS, tiny_encoder)["modern"].settings
+        return make_batcher(given.test, TextCoder.of(tiny_encoder), settings).lengths.sum()
+
+    assert (tokens(named, named) > tokens(named, nameless)) == (kind == "dialogues")
+    assert tokens(nameless, named) == tokens(nameless, nameless)

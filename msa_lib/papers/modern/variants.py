@@ -67,8 +67,11 @@ def suited_to(
             variant = variant.with_settings(
                 modalities=kept, encoder=encoder or variant.settings.encoder
             )
-            if isinstance(splits.train, Dialogues) and variant.settings.context:
-                variant = variant.with_recipe(batch_size=DIALOGUES_PER_BATCH)
+            if isinstance(splits.train, Dialogues):  # as won on MELD
+                has_names = any(turn.speaker for turn in splits.train.turns)
+                variant = variant.with_settings(speakers=has_names)
+                if variant.settings.context:
+                    variant = variant.with_recipe(batch_size=DIALOGUES_PER_BATCH)
             variant = _within_memory(variant, max(map(len, splits.train.texts)))
         suited[name] = variant
     return suited
