@@ -20,6 +20,8 @@ def show_table(frame: pd.DataFrame, folded_under: str | None = None) -> None:
     )
     table = table.replace(" ± ", "&nbsp;±&nbsp;")
     table = re.sub(r"<td>(?=[^<]{40})", '<td class="msa-prose">', table)
+    for code in map(html.escape, frame.attrs.get("code", ())):
+        table = table.replace(f"`{code}`", f"<code>{code}</code>")
     page = f'<div class="msa-table tex2jax_ignore mathjax_ignore">{table}</div>'
     if folded_under:
         page = f"<details><summary>{html.escape(folded_under)}</summary>{page}</details>"
@@ -95,7 +97,10 @@ def verdicts_frame(record: Record) -> pd.DataFrame:
             "hold / open / fail": tally if outcomes else "",
             "scope, or what it lacks": claim.get("reason", claim["scope"]),
         }
-    return pd.DataFrame.from_dict(rows, orient="index")
+    frame = pd.DataFrame.from_dict(rows, orient="index")
+    reasons = " ".join(claim.get("reason", "") for claim in record["claims"])
+    frame.attrs["code"] = re.findall("`(.+?)`", reasons)  # a scope may hold a user's backticks
+    return frame
 
 
 def controls_frame(record: Record) -> pd.DataFrame:
@@ -113,7 +118,7 @@ def controls_frame(record: Record) -> pd.DataFrame:
 
 
 def _measured(comparison: Mapping[str, Any]) -> str:
-    return "{:.2f} [{:.2f}, {:.2f}]".format(comparison["effect"], *comparison["interval"])
+    return "{:z.2f} [{:z.2f}, {:z.2f}]".format(comparison["effect"], *comparison["interval"])
 
 
 def comparisons_frame(record: Record) -> pd.DataFrame:
