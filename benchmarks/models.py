@@ -31,13 +31,18 @@ TASKS = {
     "modern": lambda train, validation: TargetTask(train, validation, DEVICE),
 }
 MODELS = {
-    ("rntn", "sst"): "nb svm vecavg rnn mv-rnn rntn",
-    ("absa", "laptop14"): "context-lr bilstm asgcn-parser pwcn-parser rgat-parser roberta-mlp",
+    ("rntn", "sst"): "nb svm binb vecavg rnn mv-rnn rntn",
+    ("absa", "laptop14"): (
+        "context-lr bilstm asgcn-parser pwcn-parser rgat-parser roberta-mlp roberta-asgcn-parser"
+    ),
     ("ket", "meld"): "words-lr cnn clstm cnn-clstm dialogue-rnn ket bert",
-    ("bclstm", "mosi-poria"): "uni-svm h-lstm-t sc-lstm-t bc-lstm-flat",
+    ("bclstm", "mosi-poria"): "logistic uni-svm h-lstm sc-lstm bc-lstm bc-lstm-t bc-lstm-flat",
     ("mctn", "mosi"): "words-linear ef-lstm tfn lmf mfn mctn",
-    ("aobert", "mosi"): "bert-text aobert",
-    **{("modern", name): "modern" for name in ("sst", "laptop14", "meld", "mosi")},
+    ("mctn", "mosi-poria"): "mctn",
+    ("aobert", "mosi"): "bert-text aobert aobert-large",
+    ("aobert", "mosi-poria"): "aobert",
+    **{("modern", name): "modern" for name in ("sst", "laptop14", "meld")},
+    ("modern", "mosi"): "modern modern-base",
 }
 
 

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Mapping
+from statistics import median
 from typing import Any
 
 import pandas as pd
@@ -19,6 +20,7 @@ HOMES = {
 }
 _AWAY = {"aobert": {1: "mosei", 2: "mosi", 3: "ur-funny", 4: "mosi"}}
 _NOT_IN_POINTS = ("mae", "corr", "asd", "most_")
+_TWO_LEVELS = ("h-lstm", "sc-lstm", "bc-lstm")
 
 
 def claims_of(chapter: str) -> list[dict[str, Any]]:
@@ -64,21 +66,38 @@ def seed_scores(record: Record, model: str, metric: str) -> pd.Series:
     return pd.Series([run["test"][metric] for run in record["runs"] if run["model"] == model])
 
 
-def costs_on(dataset: str, metric: str) -> pd.DataFrame:
-    """For each model that is both recorded and timed on it: `score`, `seconds` and `speed`."""
+def seconds_to_fit(record: Record, model: str) -> float:
+    """The median seed, as one may have shared its core, and the fits that the model is built on."""
+    runs = [run for run in record["runs"] if run["model"] == model]
+    seconds, settings = median(run["seconds"] for run in runs), runs[0]["settings"]["model"]
+    if first := settings.get("first"):
+        seconds += seconds_to_fit(load_record(record["chapter"], first), model)
+    for letter in settings["modalities"] if model in _TWO_LEVELS else "":
+        seconds += seconds_to_fit(record, f"{model}-{letter}")
+    return seconds
+
+
+def costs_on(dataset: str, *metrics: str) -> pd.DataFrame:
+    """For each model that is timed on it: `score`, `seconds`, `speed`, and a `number` that the
+    model has on every data set. `metrics` are the chapters' names for one measure.
+    """
     timed = json.loads(SPEED.read_text(encoding="utf-8"))["sections"]["models"]
     speeds = {
-        row["Model"].strip("`"): row["Predicted a second"]
-        for _, row in timed
-        if row.get("Data") == f"`{dataset}`"
+        (row["Model"].strip("`"), row["Data"].strip("`")): row["Predicted a second"]
+        for table, row in timed
+        if table == "models"
     }
+    names = list(dict.fromkeys(model for model, _ in speeds))
     records = [load_records(chapter).get(dataset) for chapter in (*HOMES, "modern")]
-    runs = [
-        {"model": run["model"], "score": run["test"][metric], "seconds": run["seconds"]}
+    rows = {
+        model: {
+            "score": next(summary[name][0] for name in metrics if name in summary),
+            "seconds": seconds_to_fit(record, model),
+            "speed": speeds[model, dataset],
+            "number": names.index(model),
+        }
         for record in filter(None, records)
-        for run in record["runs"]
-        if run["model"] in speeds
-    ]
-    by_model = pd.DataFrame(runs).groupby("model", sort=False)
-    found = by_model.agg({"score": "mean", "seconds": "median"})  # a seed may have shared its core
-    return found.assign(speed=found.index.map(speeds))
+        for model, summary in record["summary"].items()
+        if (model, dataset) in speeds
+    }
+    return pd.DataFrame.from_dict(rows, orient="index")

@@ -59,12 +59,12 @@ def tally(verdicts: Mapping[str, Sequence[str]]) -> Figure:
 
 @book_style()
 def costs(models: pd.DataFrame, metric: str) -> Figure:
-    """Each row's `score`, against its `seconds` and its `speed`."""
-    figure = Figure(figsize=(7.2, 2.7))
+    """Each row's `score`, against its `seconds` and its `speed`. Its `number` gives its look."""
+    figure = Figure(figsize=(7.2, 2.9))
     labels = {"seconds": "seconds to fit", "speed": "examples predicted a second"}
     panels = figure.subplots(1, 2, sharey=True)
     for axes, (column, xlabel) in zip(panels, labels.items(), strict=True):
-        for k, (name, row) in enumerate(models.iterrows()):
+        for k, (name, row) in zip(models.number, models.iterrows(), strict=True):
             look: dict[str, Any] = {"color": COLOURS[k % 7], "marker": MARKERS[(k + k // 7) % 7]}
             axes.plot(row[column], row.score, ls="", label=name, **look)
         axes.set(xscale="log", xlabel=xlabel)
