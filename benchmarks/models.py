@@ -65,8 +65,8 @@ def peak_flops(precision):
         Linear(size, size).to(DEVICE, precision),
         torch.ones(size, size).to(DEVICE, precision),
     )
-    with torch.no_grad():
-        return 2 * size**3 / best(lambda: layer(x), 5)
+    with torch.no_grad():  # many rounds, as a shared host can be slow for seconds on end
+        return 2 * size**3 / best(lambda: layer(x), 300)
 
 
 def variant_for(chapter, dataset, name, splits):
