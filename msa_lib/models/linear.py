@@ -47,5 +47,5 @@ class SparseLinear(nn.Module):
         if len(weight) < len(learner.classes_):  # two classes share one margin
             weight, bias = np.vstack([0 * weight, weight]), np.array([0, *bias])
         self.bias.fill_(NEVER)
-        self.bias[learner.classes_] = torch.tensor(bias, dtype=torch.float32)
-        self.weight[learner.classes_[:, None], used] = torch.tensor(weight, dtype=torch.float32)
+        self.bias[learner.classes_] = self.bias.new_tensor(bias)
+        self.weight[learner.classes_[:, None], used] = self.weight.new_tensor(weight)

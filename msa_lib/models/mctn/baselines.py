@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import reduce
 
 import torch
 import torch.nn.functional as F
@@ -115,7 +116,8 @@ class LMF(TensorModel):
     def fused(self, embeddings: list[Tensor]) -> Tensor:
         """(rows, hidden)"""
         factors = [W(z) for W, z in zip(self.factors, embeddings, strict=True)]
-        return torch.stack(factors).prod(dim=0).unflatten(1, (self.settings.rank, -1)).sum(dim=1)
+        product = reduce(torch.mul, factors)  # the gradient of `prod` waits for a GPU
+        return product.unflatten(1, (self.settings.rank, -1)).sum(dim=1)
 
     def forward(self, batch: StreamBatch) -> Tensor:
         return self.head(self.fused(self.embeddings(batch)))
