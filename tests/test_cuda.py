@@ -63,6 +63,16 @@ def test_a_model_learns_on_the_gpu_and_opens_on_a_cpu(task, sample, name, tmp_pa
         np.testing.assert_allclose(table.filter(like="p_"), expected, atol=1e-4)
 
 
+@pytest.fixture
+def deterministic(monkeypatch):
+    """A GPU sums in any order, and AdaGrad's first steps magnify the difference."""
+    monkeypatch.setenv("CUBLAS_WORKSPACE_CONFIG", ":4096:8")
+    torch.use_deterministic_algorithms(True)
+    yield
+    torch.use_deterministic_algorithms(False)
+
+
+@pytest.mark.usefixtures("deterministic")
 @pytest.mark.parametrize("name", ["rntn", "rntn-adagrad"])
 def test_a_resumed_fit_ends_like_a_whole_one(task, name, tmp_path):
     def fit(epochs, checkpoint):
@@ -128,7 +138,7 @@ def test_a_video_model_learns_on_the_gpu_and_opens_on_a_cpu(name, tmp_path):
     fit = fit_one(VideoTask(splits.train, splits.validation, CUDA), name, variant, 0, CUDA)
     assert fit.history.best["accuracy"] > 70
     fit.save(tmp_path)
-    on_cpu = msa_lib.load(tmp_path).predict(splits.test).filter(like="p_")
+    on_cpu = msa_lib.load(tmp_path, "cpu").predict(splits.test).filter(regex="^p_")
     np.testing.assert_allclose(on_cpu, fit.model().probabilities(splits.test), atol=1e-2)
 
 
