@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
+from matplotlib.ticker import EngFormatter
 
 from msa_lib.evaluation.calibration import BINS, bin_of
 from msa_lib.figures.style import COLOURS, MARKERS, book_style
@@ -71,6 +72,7 @@ def costs(models: pd.DataFrame, metric: str) -> Figure:
         axes.set_xlim(models[column].min() / 4, models[column].max() * 4)
         axes.xaxis.set_major_formatter("{x:,.9g}")  # the style turns off the default, maths
         axes.xaxis.set_minor_formatter("")
+    panels[1].xaxis.set_major_formatter(EngFormatter(sep=""))  # in full, the millions would collide
     panels[0].set_ylabel(metric)
     figure.legend(*axes.get_legend_handles_labels(), loc="outside right center")
     return figure
