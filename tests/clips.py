@@ -37,11 +37,12 @@ def write_clip(path, sound=None, picture=None, times=None, rotation=0, delay=0.0
         audio = video = None
         if sound is not None:
             audio = file.add_stream("pcm_s16le" if path.suffix == ".wav" else "aac", RATE)
-            audio.layout = "mono"
+            audio.codec_context.layout = "mono"
         if picture is not None:
             video = file.add_stream("libx264", 30, options={"preset": "veryfast"})
-            video.height, video.width = np.rot90(picture(0), -rotation // 90).shape[:2]
-            video.codec_context.time_base = Fraction(1, 1000)
+            codec = video.codec_context
+            codec.height, codec.width = np.rot90(picture(0), -rotation // 90).shape[:2]
+            codec.time_base = Fraction(1, 1000)
             if rotation:
                 video.set_display_rotation(rotation)
             for time in np.arange(0, len(sound) / RATE, 0.1) if times is None else times:

@@ -35,7 +35,7 @@ def test_assertions_give_the_strongest_confident_link_between_known_words(tmp_pa
 
 
 def test_assertions_are_streamed(tmp_path):
-    (tmp_path / "a.csv").write_text(assertion("en/cake", "en/gift", 1) * 20_000)
+    (tmp_path / "a.csv").write_text(assertion("en/cake", "en/gift", 1) * 100_000)
     tracemalloc.start()
     read_assertions(tmp_path / "a.csv", WORDS)
     _, peak = tracemalloc.get_traced_memory()

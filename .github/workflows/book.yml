@@ -19,7 +19,7 @@ jobs:
           persist-credentials: false
       - uses: actions/setup-python@v6
         with:
-          python-version: "3.11"
+          python-version-file: .python-version
       - name: Test the library and the chapters, on the samples
         run: make test
       - name: Build the book from its committed outputs

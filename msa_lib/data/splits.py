@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from types import MappingProxyType
-from typing import Any, Generic, NamedTuple, Protocol, Self, TypeVar
+from typing import Any, NamedTuple, Protocol, Self
 
 import numpy as np
 
@@ -40,9 +40,6 @@ class Examples(Protocol):
     def fingerprint(self) -> str: ...
 
 
-E = TypeVar("E", bound=Examples)
-
-
 class Found(NamedTuple):
     """A source as it is: some splits may be missing."""
 
@@ -52,7 +49,7 @@ class Found(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Splits(Generic[E]):
+class Splits[E: Examples]:
     """A data set, as its three parts."""
 
     train: E

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 from functools import partial
 from itertools import islice
 from pathlib import Path
-from typing import Any, NamedTuple, Self, TypeAlias
+from typing import Any, NamedTuple, Self
 
 import pandas as pd
 
@@ -22,7 +22,7 @@ JSON_LINES, WORKBOOKS = (".jsonl", ".ndjson", ".json"), (".xlsx", ".xlsm")
 _UNREAD = (".xls", ".ods", ".numbers", ".parquet")
 SUFFIXES = (".csv", ".tsv", *JSON_LINES, *WORKBOOKS, *_UNREAD)  # of what can only be a table
 
-Source: TypeAlias = Path | pd.DataFrame
+type Source = Path | pd.DataFrame
 Fits = Callable[[set[str]], bool]  # whether these are the names of a header
 
 

@@ -94,7 +94,7 @@ class Pictures:
         self.stream = next((s for s in media.streams.video if not s.disposition & cover), None)
         self.media, self.time = media, 0.0
         if self.stream:
-            self.stream.thread_type = "AUTO"
+            self.stream.codec_context.thread_type = "AUTO"
             self._start()
 
     def _start(self) -> None:

@@ -31,7 +31,7 @@ def spoken_spans(sound: Sound) -> list[tuple[float, float]]:
     runs = np.split(loud, np.flatnonzero(np.diff(loud) > PAUSE / STEP) + 1)
     margin = round(MARGIN / STEP)
     waiting = [
-        (max(run[0] - margin, 0), min(run[-1] + margin, len(levels)))
+        (max(int(run[0]) - margin, 0), min(int(run[-1]) + margin, len(levels)))
         for run in runs
         if len(run) >= SHORTEST / STEP
     ]
@@ -43,4 +43,4 @@ def spoken_spans(sound: Sound) -> list[tuple[float, float]]:
             spans.append((start, cut))
             start = cut
         spans.append((start, end))
-    return [(round(float(start) * STEP, 2), round(float(end) * STEP, 2)) for start, end in spans]
+    return [(round(start * STEP, 2), round(end * STEP, 2)) for start, end in spans]

@@ -1,6 +1,6 @@
 """Parts that several papers use."""
 
-from typing import Any, TypeVar
+from typing import Any
 
 import torch
 from torch import Tensor, nn
@@ -11,8 +11,6 @@ HAS_ONEDNN = (
 )
 
 ONEDNN_PRODUCT = 2**22  # multiplications; a smaller product does not repay building its kernel
-
-Module = TypeVar("Module", bound=nn.Module)
 
 
 def max_pool(states: Tensor, groups: Tensor, count: int) -> Tensor:
@@ -83,7 +81,7 @@ class PackedLinear(nn.Module):
         return onednn_linear(x.to(self.weight.dtype), self.weight, self.bias)
 
 
-def for_inference(model: Module, precision: torch.dtype | None) -> Module:
+def for_inference[Module: nn.Module](model: Module, precision: torch.dtype | None) -> Module:
     """Its linear layers are cast and laid out once, not at each call. It can train no more."""
     model.eval()
     for parent in list(model.modules()):

@@ -4,7 +4,6 @@ from dataclasses import dataclass
 from itertools import pairwise
 
 import numpy as np
-import torch
 from scipy import sparse
 
 from msa_lib.data.multimodal.utterances import Utterances
@@ -41,9 +40,9 @@ class WordBag(SparseLinear):
 
         features, penalty = self.features(examples), self.settings.penalty
         if targets.dtype.kind != "f":
-            return self.fit(LogisticRegression(C=1 / penalty, max_iter=1000), features, targets)
+            return self.fit(LogisticRegression(alpha=penalty, max_iter=1000), features, targets)
         used = np.unique(features.indices)
         ridge = Ridge(penalty).fit(features[:, used], targets)
-        self.weight[0, used] = torch.tensor(ridge.coef_, dtype=torch.float32)
+        self.weight[0, used.tolist()] = self.weight.new_tensor(ridge.coef_)
         self.bias.fill_(float(ridge.intercept_))
         return None

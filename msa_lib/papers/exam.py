@@ -57,7 +57,7 @@ class BaseExam:
             yield from (float(np.median(split.scores)) for split in (self.train, self.test))
         else:
             counts = np.bincount(self.goal.targets(self.train), minlength=self.goal.width)
-            yield from np.argsort(-counts, kind="stable")
+            yield from np.argsort(-counts, kind="stable").tolist()
 
 
 def worst_errors(

@@ -173,7 +173,7 @@ class Predictor(ABC):
         examples, answered = self.read(table, rows)
         found = self._outputs(examples)
         if len(broken := np.flatnonzero(~np.isfinite(found).all(axis=1))):
-            raise DataError(f"{answered[broken[0]].where}: the model overflows on this.")
+            raise DataError(f"{answered[int(broken[0])].where}: the model overflows on this.")
         places = {row.line: index for index, row in enumerate(rows)}
         outputs = np.full((len(rows), self.goal.width), np.nan, np.float32)
         outputs[[places[row.line] for row in answered]] = found

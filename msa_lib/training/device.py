@@ -1,13 +1,11 @@
 """Which device to train on, and in what precision."""
 
 import re
-from typing import Any, TypeVar
+from typing import Any
 
 import torch
 
 from msa_lib.errors import SettingError
-
-Batch = TypeVar("Batch", bound=tuple)
 
 
 def choose_device(name: str = "auto") -> torch.device:
@@ -39,7 +37,7 @@ def autocast(device: torch.device, precision: torch.dtype | None) -> torch.autoc
     return torch.autocast(device.type, precision, enabled=precision is not None)
 
 
-def to_device(batch: Batch, device: torch.device) -> Batch:
+def to_device[Batch: tuple](batch: Batch, device: torch.device) -> Batch:
     """Move a named tuple's tensors. To CUDA they go pinned, so the host does not wait."""
     if device.type == "cpu":
         return batch

@@ -94,7 +94,7 @@ def _mult_places(ids: list[list[str]]) -> list[tuple[str, int]]:
     if len(ids[0]) == 1:
         return [video_and_clip(name) for (name,) in ids]
     places, clips = {}, Counter[str]()
-    for index in np.argsort([float(start) for _, start, _ in ids], kind="stable"):
+    for index in np.argsort([float(start) for _, start, _ in ids], kind="stable").tolist():
         clips[ids[index][0]] += 1
         places[index] = ids[index][0], clips[ids[index][0]]
     return [places[index] for index in range(len(ids))]

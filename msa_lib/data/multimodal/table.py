@@ -110,7 +110,7 @@ def _clips(rows: Sequence[Row]) -> list[int]:
         return [clip for _, clip in seen]
     starts = [seconds(row.cells.get("start", "0"), f"{row.where}, start") for row in rows]
     clips, counts = [0] * len(rows), Counter[str]()
-    for index in np.argsort(starts, kind="stable"):
+    for index in np.argsort(starts, kind="stable").tolist():
         counts[video_of(rows[index])] += 1
         clips[index] = counts[video_of(rows[index])]
     return clips

@@ -84,7 +84,7 @@ class AspectTask(Task):
         from sklearn.linear_model import LogisticRegression  # slow to import
 
         model = ContextBag(None, variant.settings, self.goal.width)
-        learner = LogisticRegression(C=variant.settings.strength, max_iter=1000)
+        learner = LogisticRegression(alpha=1 / variant.settings.strength, max_iter=1000)
         model.fit(learner, model.features(self.train), self.train.labels)
         return model
 

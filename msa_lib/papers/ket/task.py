@@ -86,7 +86,7 @@ class DialogueTask(Task):
 
         model, settings = TurnBag(len(self.labels), variant.settings), variant.settings
         gold = label_ids(self.train.label_names, self.labels)
-        learner = LogisticRegression(C=settings.strength, max_iter=1000, tol=1e-3)
+        learner = LogisticRegression(alpha=1 / settings.strength, max_iter=1000, tol=1e-3)
         model.fit(
             learner, model.features(self.train), gold, example_weights(gold, settings.balance)
         )
