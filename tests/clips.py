@@ -36,7 +36,10 @@ def write_clip(path, sound=None, picture=None, times=None, rotation=0, delay=0.0
     with av.open(str(path), "w") as file:
         audio = video = None
         if sound is not None:
-            audio = file.add_stream("pcm_s16le" if path.suffix == ".wav" else "aac", RATE)
+            is_wav = path.suffix == ".wav"
+            # FFmpeg's default AAC coder never finishes some of these sounds.
+            options = {} if is_wav else {"aac_coder": "fast"}
+            audio = file.add_stream("pcm_s16le" if is_wav else "aac", RATE, options=options)
             audio.codec_context.layout = "mono"
         if picture is not None:
             video = file.add_stream("libx264", 30, options={"preset": "veryfast"})
