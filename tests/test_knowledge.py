@@ -40,7 +40,7 @@ def test_assertions_are_streamed(tmp_path):
     read_assertions(tmp_path / "a.csv", WORDS)
     _, peak = tracemalloc.get_traced_memory()
     tracemalloc.stop()
-    assert peak < (tmp_path / "a.csv").stat().st_size / 10
+    assert peak < (tmp_path / "a.csv").stat().st_size / 40  # the read buffer alone is 131 kB
 
 
 @pytest.mark.parametrize(
